@@ -1,0 +1,15 @@
+<clickhouse>
+    <listen_host>127.0.0.1</listen_host>
+    <tcp_port>0</tcp_port>
+    <http_port>0</http_port>
+    <users_config>users.xml</users_config>
+    <logger>
+        <log>server.log</log>
+        <level>warning</level>
+        <size>10M</size>
+        <count>2</count>
+    </logger>
+    <max_server_memory_usage_to_ram_ratio>0.6</max_server_memory_usage_to_ram_ratio>
+    <mark_cache_size>268435456</mark_cache_size>
+    <database_atomic_delay_before_drop_table_sec>0</database_atomic_delay_before_drop_table_sec>
+</clickhouse>
