@@ -1,0 +1,211 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"rallylog/normalize"
+	"rallylog/sinks/pack"
+)
+
+const (
+	packBytes = 1 << 20
+	// packAge is the longest that a record waits for company.
+	packAge = 200 * time.Millisecond
+	// envelopeBytes leaves room for headers in a message.
+	envelopeBytes = 4096
+
+	// moreHeader marks a pack that was sent because it was full: another is right behind it.
+	moreHeader = "Rallylog-More"
+	// errCodeStoreFailed is JetStream's answer when the stream is full.
+	errCodeStoreFailed jetstream.ErrorCode = 10077
+)
+
+// Publisher gathers records into packs and queues them in order, one pack
+// filling while the one before it is sent. It is safe for concurrent use.
+type Publisher struct {
+	bus      *Bus
+	patience time.Duration
+
+	mu sync.Mutex
+	// changed is signalled whenever any field below changes in a way that someone may wait for.
+	changed sync.Cond
+	filling *pack.Builder
+	// due means that filling should be sent although it is not full.
+	due bool
+	// taken counts the packs given to the sender, and queued those that JetStream has acknowledged.
+	taken, queued uint64
+	sequence      uint64
+	congestion    error
+	err           error
+}
+
+// NewPublisher returns a publisher that lives until ctx ends, or until NATS
+// has been failing for as long as patience (0: no limit).
+func (b *Bus) NewPublisher(ctx context.Context, patience time.Duration) *Publisher {
+	p := &Publisher{bus: b, patience: patience, filling: new(pack.Builder)}
+	p.changed.L = &p.mu
+	context.AfterFunc(ctx, func() { p.update(func() { p.err = context.Cause(ctx) }) })
+	go p.send(ctx)
+	return p
+}
+
+// Event queues a copy of e.
+func (p *Publisher) Event(e *normalize.Event) error {
+	return p.add(func(b *pack.Builder) { b.AddEvent(e) })
+}
+
+// Reject queues a copy of r.
+func (p *Publisher) Reject(r *normalize.Reject) error {
+	return p.add(func(b *pack.Builder) { b.AddReject(r) })
+}
+
+// Span queues s.
+func (p *Publisher) Span(s normalize.Span) error {
+	return p.add(func(b *pack.Builder) { b.AddSpan(s) })
+}
+
+func (p *Publisher) add(record func(*pack.Builder)) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.full() && p.err == nil {
+		p.changed.Wait()
+	}
+	if p.err != nil {
+		return p.err
+	}
+	if p.filling.Size() == 0 {
+		taken := p.taken
+		time.AfterFunc(packAge, func() { p.update(func() { p.due = p.due || p.taken == taken }) })
+	}
+	if record(p.filling); p.full() {
+		p.changed.Broadcast()
+	}
+	return nil
+}
+
+// Flush returns once JetStream has everything given so far.
+func (p *Publisher) Flush(ctx context.Context) error {
+	_, err := p.flush(ctx, false)
+	return err
+}
+
+// Finish is Flush, but always ends with a pack that the loader will not wait
+// behind, and returns that pack's sequence.
+func (p *Publisher) Finish(ctx context.Context) (uint64, error) { return p.flush(ctx, true) }
+
+func (p *Publisher) flush(ctx context.Context, evenEmpty bool) (uint64, error) {
+	defer context.AfterFunc(ctx, func() { p.update(func() {}) })()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	wanted := p.taken
+	if evenEmpty || p.filling.Size() > 0 {
+		wanted, p.due = wanted+1, true
+		p.changed.Broadcast()
+	}
+	for p.queued < wanted {
+		if p.err != nil {
+			return 0, p.err
+		}
+		if ctx.Err() != nil {
+			return 0, context.Cause(ctx)
+		}
+		p.changed.Wait()
+	}
+	return p.sequence, nil
+}
+
+// Congested returns why the queue is taking nothing right now, or nil.
+func (p *Publisher) Congested() error {
+	if !p.bus.conn.IsConnected() {
+		return nats.ErrDisconnected
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return errors.Join(p.err, p.congestion)
+}
+
+func (p *Publisher) full() bool { return p.filling.Size() >= packBytes }
+
+func (p *Publisher) update(change func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	change()
+	p.changed.Broadcast()
+}
+
+func (p *Publisher) send(ctx context.Context) {
+	var data []byte
+	for sending := new(pack.Builder); ; {
+		var more bool
+		if sending, more = p.exchange(sending); sending == nil {
+			return
+		}
+		var sequence uint64
+		var err error
+		if data, err = sending.Seal(data[:0]); err == nil {
+			sequence, err = p.publish(ctx, data, more)
+		}
+		if err != nil {
+			p.update(func() { p.err = fmt.Errorf("publish to NATS: %w", err) })
+			return
+		}
+		p.update(func() { p.queued, p.sequence, p.congestion = p.queued+1, sequence, nil })
+	}
+}
+
+// exchange waits for a pack to send, and leaves empty in its place.
+func (p *Publisher) exchange(empty *pack.Builder) (ready *pack.Builder, more bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for !p.full() && !p.due && p.err == nil {
+		p.changed.Wait()
+	}
+	if p.err != nil {
+		return nil, false
+	}
+	ready, more = p.filling, !p.due
+	p.filling, p.due, p.taken = empty, false, p.taken+1
+	p.changed.Broadcast()
+	return ready, more
+}
+
+func (p *Publisher) publish(ctx context.Context, data []byte, more bool) (uint64, error) {
+	message := &nats.Msg{Subject: p.bus.name, Header: nats.Header{}, Data: data}
+	if more {
+		message.Header.Set(moreHeader, "1")
+	}
+	retries := Retries(p.patience)
+	return backoff.RetryNotifyWithData(func() (uint64, error) {
+		if int64(len(message.Data)) > p.bus.conn.MaxPayload()-envelopeBytes {
+			if err := p.bus.setAside(ctx, message); err != nil {
+				return 0, err
+			}
+		}
+		ack, err := p.bus.js.PublishMsg(ctx, message)
+		if refusal := new(jetstream.APIError); errors.As(err, &refusal) && refusal.ErrorCode == errCodeStoreFailed && queueFull(refusal) {
+			retries.Reset() // A full queue is the loader's to mend, however long that takes.
+		}
+		if err != nil {
+			return 0, err
+		}
+		return ack.Sequence, nil
+	}, backoff.WithContext(retries, ctx), func(err error, _ time.Duration) { p.update(func() { p.congestion = err }) })
+}
+
+func queueFull(refusal *jetstream.APIError) bool {
+	return refusal.Description == "maximum bytes exceeded" || refusal.Description == "maximum messages exceeded"
+}
+
+// Retries is the schedule for trying NATS or ClickHouse again, for as long as patience (0: no limit).
+func Retries(patience time.Duration) *backoff.ExponentialBackOff {
+	return backoff.NewExponentialBackOff(backoff.WithInitialInterval(100*time.Millisecond),
+		backoff.WithMaxInterval(5*time.Second), backoff.WithMaxElapsedTime(patience))
+}
