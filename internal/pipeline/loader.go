@@ -1,0 +1,126 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+	"go.uber.org/zap"
+
+	"rallylog/derive"
+	"rallylog/queries"
+	"rallylog/sinks/bus"
+	"rallylog/sinks/clickhouse"
+	"rallylog/sinks/pack"
+)
+
+const leasePoll = 100 * time.Millisecond
+
+// loader empties the queue into the store whenever it holds the lease.
+type loader struct {
+	queue   *bus.Bus
+	config  clickhouse.Config
+	log     *zap.Logger
+	failure atomic.Value
+}
+
+func (l *loader) trouble() string {
+	text, _ := l.failure.Load().(string)
+	return text
+}
+
+// run returns when ctx ends, or with the error that outlasted patience.
+func (l *loader) run(ctx context.Context, patience time.Duration) error {
+	retries := bus.Retries(patience)
+	healthy := func() {
+		l.failure.Store("")
+		retries.Reset()
+	}
+	var lease *bus.Lease
+	defer func() { lease.Release() }()
+	err := backoff.RetryNotify(func() (err error) {
+		if lease == nil {
+			if lease, err = l.awaitLease(ctx, healthy); err != nil {
+				return err
+			}
+		}
+		err = l.load(ctx, lease, healthy)
+		if l.trouble() == "" {
+			retries.Reset() // Patience starts with the first failure, however long the quiet before it.
+		}
+		if errors.Is(err, bus.ErrLeaseLost) {
+			lease.Release()
+			lease = nil
+		}
+		if errors.Is(err, pack.ErrNewer) || errors.As(err, new(clickhouse.NewerError)) {
+			return backoff.Permanent(err)
+		}
+		return err
+	}, backoff.WithContext(retries, ctx), func(err error, wait time.Duration) {
+		if ctx.Err() == nil {
+			l.failure.Store(err.Error())
+			l.log.Warn("loading failed; the data stays queued", zap.Error(err), zap.Duration("retry_in", wait))
+		}
+	})
+	return fmt.Errorf("load into ClickHouse (what was read stays queued for the next import or run): %w", err)
+}
+
+// awaitLease also fails while the holder does, since then nothing is being loaded.
+func (l *loader) awaitLease(ctx context.Context, healthy func()) (*bus.Lease, error) {
+	for {
+		lease, holder, err := l.queue.TryLease(ctx, l.trouble)
+		if lease != nil || err != nil {
+			return lease, err
+		}
+		if holder.Trouble != "" {
+			return nil, fmt.Errorf("in another rallylog process: %s", holder.Trouble)
+		}
+		healthy()
+		if err := sleep(ctx, leasePoll); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// load runs rounds until one fails.
+func (l *loader) load(ctx context.Context, lease *bus.Lease, healthy func()) error {
+	if err := lease.Confirm(ctx); err != nil {
+		return err
+	}
+	client, err := clickhouse.OpenWriter(ctx, l.config)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	if err := client.Migrate(ctx, queries.Views()); err != nil {
+		return err
+	}
+	refresher, err := derive.Resume(ctx, client, l.log)
+	if err != nil {
+		return err
+	}
+	reader, err := l.queue.NewReader(ctx)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	r := rounds{client: client, refresher: refresher, reader: reader, lease: lease, log: l.log}
+	for {
+		if err := r.next(ctx); err != nil {
+			return err
+		}
+		healthy()
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}

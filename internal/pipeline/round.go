@@ -1,0 +1,109 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/zeebo/xxh3"
+	"go.uber.org/zap"
+
+	"rallylog/derive"
+	"rallylog/normalize"
+	"rallylog/sinks/bus"
+	"rallylog/sinks/clickhouse"
+	"rallylog/sinks/pack"
+)
+
+const (
+	// roundEvents and roundBytes bound the memory of deriving, and keep a round within the queue's size.
+	roundEvents = 1_500_000
+	roundBytes  = 512 << 20
+	// roundLinger is how long a round waits for a pack that was promised, and
+	// how long it goes on once it holds one that someone is waiting to see.
+	roundLinger = time.Second
+	// roundSpacing keeps a trickle of events from making a flood of small parts.
+	roundSpacing = 400 * time.Millisecond
+)
+
+// rounds moves packs from the queue to the views. A round loads packs, derives,
+// and only then acknowledges them, so a crash at any point repeats it.
+type rounds struct {
+	client    *clickhouse.Client
+	refresher *derive.Refresher
+	reader    *bus.Reader
+	lease     *bus.Lease
+	log       *zap.Logger
+	started   time.Time
+}
+
+func (r *rounds) next(ctx context.Context) error {
+	if err := sleep(ctx, roundSpacing-time.Since(r.started)); err != nil {
+		return err
+	}
+	first, err := r.reader.Next(ctx, ctx)
+	if err != nil {
+		return err
+	}
+	r.started = time.Now()
+	if err := r.lease.Confirm(ctx); err != nil {
+		return err
+	}
+	load := r.client.NewLoad(ctx, r.refresher.Round())
+	events, err := r.fill(ctx, load, first)
+	if err := errors.Join(err, load.Finish()); err != nil {
+		return err
+	}
+	r.log.Debug("loaded", zap.Int("events", events), zap.Duration("took", time.Since(r.started)))
+	if err := r.refresher.Refresh(ctx, r.lease.Confirm); err != nil {
+		return err
+	}
+	return r.reader.Acknowledge(ctx)
+}
+
+// fill adds packs to the load until the round has enough.
+func (r *rounds) fill(ctx context.Context, load *clickhouse.Load, delivery bus.Delivery) (events int, err error) {
+	var size int
+	var awaitedSince time.Time
+	for {
+		p, err := unpack(delivery)
+		if err != nil {
+			return events, err
+		}
+		events, size = events+p.Events.Rows, size+len(delivery.Data)
+		if !delivery.More && awaitedSince.IsZero() {
+			awaitedSince = time.Now()
+		}
+		drained := !delivery.More && delivery.Pending == 0
+		overdue := !awaitedSince.IsZero() && time.Since(awaitedSince) > roundLinger
+		if !load.Add(p) || drained || overdue || events >= roundEvents || size >= roundBytes {
+			return events, nil
+		}
+		wait, cancel := context.WithTimeout(ctx, roundLinger)
+		delivery, err = r.reader.Next(ctx, wait)
+		cancel()
+		if errors.Is(err, bus.ErrNoPack) {
+			return events, nil
+		}
+		if err != nil {
+			return events, err
+		}
+	}
+}
+
+// unpack turns a message that is no pack into a reject, so that it neither blocks the queue nor vanishes.
+func unpack(delivery bus.Delivery) (*pack.Pack, error) {
+	p, err := pack.Decode(delivery.Data)
+	if err == nil || errors.Is(err, pack.ErrNewer) {
+		return p, err
+	}
+	var builder pack.Builder
+	builder.AddReject(&normalize.Reject{
+		ID: xxh3.Hash128(delivery.Data).Bytes(), Time: time.Now().UnixMilli(),
+		Origin: fmt.Sprintf("queue:%d", delivery.Sequence), Reason: "a damaged pack, kept in base64: " + err.Error(),
+		Raw: base64.StdEncoding.AppendEncode(nil, normalize.Mask(delivery.Data)),
+	})
+	return &builder.Pack, nil
+}

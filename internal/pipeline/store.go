@@ -1,0 +1,154 @@
+// Package pipeline joins the stages: it finds the queue and the store, embedded
+// or not, and moves packs from the one into the views of the other.
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"time"
+
+	"github.com/zeebo/xxh3"
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+
+	"rallylog/internal/services"
+	"rallylog/queries"
+	"rallylog/sinks/bus"
+	"rallylog/sinks/clickhouse"
+)
+
+// Patience is how long a command that someone waits for keeps trying a server that fails.
+const Patience = 30 * time.Second
+
+// Options say where the data is.
+type Options struct {
+	// DataDir holds whichever services are embedded.
+	DataDir string
+	// ClickHouseURL and NATSURL, if set, replace an embedded service.
+	ClickHouseURL, NATSURL string
+	// Notices gets progress that a person should see.
+	Notices io.Writer
+	Log     *zap.Logger
+}
+
+// Store is a queue and the ClickHouse that it feeds. It connects, and starts
+// embedded services, only as they are needed.
+type Store struct {
+	options Options
+	dir     *services.Dir
+}
+
+// Open prepares the data directory, unless both services are outside.
+func Open(options Options) (store *Store, err error) {
+	store = &Store{options: options}
+	if options.ClickHouseURL == "" || options.NATSURL == "" {
+		store.dir, err = services.Open(options.DataDir, options.Notices)
+	}
+	return store, err
+}
+
+// Close lets the embedded services stop.
+func (s *Store) Close() {
+	if s.dir != nil {
+		s.dir.Close()
+	}
+}
+
+// Reader returns a read-only session on the views.
+func (s *Store) Reader(ctx context.Context) (*clickhouse.Client, error) {
+	return s.reader(ctx, services.ClickHouseNative)
+}
+
+// Exporter is a Reader that can also Export.
+func (s *Store) Exporter(ctx context.Context) (*clickhouse.Client, error) {
+	return s.reader(ctx, services.ClickHouseHTTP)
+}
+
+func (s *Store) reader(ctx context.Context, port services.Port) (*clickhouse.Client, error) {
+	if s.options.ClickHouseURL != "" {
+		return clickhouse.OpenReader(ctx, clickhouse.Config{URL: s.options.ClickHouseURL})
+	}
+	if err := s.catchUp(ctx); err != nil {
+		return nil, err
+	}
+	return clickhouse.OpenReader(ctx, s.embedded(services.AnalystUser, s.dir.Analyst, port))
+}
+
+// catchUp creates or upgrades an embedded store, and loads what a killed command left in its queue.
+func (s *Store) catchUp(ctx context.Context) error {
+	queue, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer queue.Close()
+	client, err := clickhouse.OpenWriter(ctx, s.writerConfig())
+	if err != nil {
+		return err
+	}
+	current, err := client.Current(ctx, queries.Views())
+	client.Close()
+	if err != nil {
+		return err
+	}
+	if abandoned, err := queue.Abandoned(ctx); current && !abandoned {
+		return err
+	}
+	intake := s.newIntake(ctx, queue, Patience)
+	defer intake.Close()
+	return intake.Settle(ctx)
+}
+
+// connect starts the embedded services side by side, and connects to the queue.
+func (s *Store) connect(ctx context.Context) (queue *bus.Bus, err error) {
+	config, err := s.busConfig()
+	if err != nil {
+		return nil, err
+	}
+	var group errgroup.Group
+	if s.options.ClickHouseURL == "" {
+		group.Go(func() error {
+			_, err := s.dir.Address(ctx, services.ClickHouseNative)
+			return err
+		})
+	}
+	queue, err = bus.Connect(ctx, config)
+	if err = errors.Join(err, group.Wait()); err != nil && queue != nil {
+		queue.Close()
+	}
+	return queue, err
+}
+
+func (s *Store) writerConfig() clickhouse.Config {
+	if s.options.ClickHouseURL != "" {
+		return clickhouse.Config{URL: s.options.ClickHouseURL}
+	}
+	return s.embedded(services.WriterUser, s.dir.Writer, services.ClickHouseNative)
+}
+
+func (s *Store) embedded(user, password string, port services.Port) clickhouse.Config {
+	address := url.URL{Scheme: "clickhouse", User: url.UserPassword(user, password), Host: "127.0.0.1", Path: services.Database}
+	if port == services.ClickHouseHTTP {
+		address.Scheme = "http"
+	}
+	return clickhouse.Config{URL: address.String(), Dial: s.dir.Dialer(port)}
+}
+
+// busConfig names the queue after its store, so that packs meant for one are never loaded into another.
+func (s *Store) busConfig() (bus.Config, error) {
+	config := bus.Config{URL: s.options.NATSURL}
+	if config.URL == "" {
+		config.URL, config.Dial = "nats://"+s.dir.NATS+"@127.0.0.1", s.dir.Dialer(services.NATS)
+	}
+	if s.options.ClickHouseURL == "" {
+		config.Namespace = s.dir.StoreID
+		return config, nil
+	}
+	address, database, err := s.writerConfig().Place()
+	if config.Namespace = database; s.options.NATSURL == "" {
+		config.Namespace = fmt.Sprintf("%s_%08x", database, uint32(xxh3.HashString(address)))
+	}
+	return config, err
+}

@@ -1,0 +1,8 @@
+-- title: The dearest rallies
+-- description: The rallies that cost the most.
+-- param: limit = 20 -- most rows
+SELECT started_at, rally_id, thread_id, cost_usd, replies, unpriced_replies, tool_calls, outcome, prompt
+FROM rallies
+WHERE cost_usd > 0 AND started_at >= {since:DateTime64(3, 'UTC')} AND started_at < {until:DateTime64(3, 'UTC')}
+ORDER BY cost_usd DESC, started_at DESC
+LIMIT {limit:UInt32}

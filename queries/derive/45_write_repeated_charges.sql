@@ -1,0 +1,3 @@
+-- append: derived_repeats
+-- needs: touched_charges
+SELECT ts, event_id FROM weighed_charges WHERE repeated

@@ -1,0 +1,30 @@
+CREATE OR REPLACE VIEW timeline (
+    event_id UUID COMMENT 'As in events',
+    ts DateTime64(3, 'UTC') COMMENT 'When it happened',
+    source LowCardinality(String) COMMENT 'As in events',
+    kind LowCardinality(String) COMMENT 'As in events',
+    level LowCardinality(String) COMMENT 'As in events',
+    trace_id String COMMENT 'The trace that it states or, for a stream entry, the open trace that it falls within',
+    thread_id String COMMENT 'The thread of its rally, else the one that it states',
+    rally_id String COMMENT 'Its rally, or empty',
+    link String COMMENT 'How the rally was found: trace, thread, time, position or none',
+    position UInt32 COMMENT 'Orders the events of one thread or invocation that share a ts',
+    agent_id String COMMENT 'As in events',
+    message String COMMENT 'As in events',
+    attrs Map(LowCardinality(String), String) COMMENT 'As in events',
+    raw String COMMENT 'As in events',
+    invocation_id UUID COMMENT 'As in events'
+) AS
+WITH places AS (
+    SELECT ts, event_id, trace_id, toString(thread_id) AS thread_id, rally_id, toString(link) AS link, position FROM derived_entries FINAL
+    UNION ALL
+    SELECT ts, event_id, trace_id, thread_id, rally_id, toString(link), position FROM derived_lines FINAL
+    UNION ALL
+    SELECT ts, event_id, trace_id, thread_id, rally_id, if(rally_id = '', 'none', 'trace'), 0 FROM derived_charges FINAL WHERE stands
+)
+SELECT
+    e.event_id AS event_id, e.ts AS ts, source, kind, level, p.trace_id AS trace_id, p.thread_id AS thread_id,
+    rally_id, link, position, agent_id, message, attrs, raw, invocation_id
+FROM events AS e
+ANY INNER JOIN places AS p ON e.ts = p.ts AND e.event_id = p.event_id
+COMMENT 'One row per event, placed in its rally. A record with no id is left out where a capture with ids covers its time'

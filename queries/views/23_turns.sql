@@ -1,0 +1,16 @@
+CREATE OR REPLACE VIEW turns (
+    ts DateTime64(3, 'UTC') COMMENT 'When the line was logged',
+    rally_id String COMMENT 'Its rally, or empty',
+    thread_id String COMMENT 'The thread of its rally, else the one that it states',
+    trace_id String COMMENT 'The trace that it or its invocation states',
+    bot LowCardinality(String) COMMENT 'The bot, as the line names it',
+    tools Nullable(UInt32) COMMENT 'Tools offered',
+    rounds Nullable(UInt32) COMMENT 'Requests to the model',
+    calls Nullable(UInt32) COMMENT 'Tools called',
+    link LowCardinality(String) COMMENT 'How the rally was found: trace, thread, time or none',
+    message String COMMENT 'The line',
+    event_id UUID COMMENT 'The line in events'
+) AS
+SELECT ts, rally_id, thread_id, trace_id, bot, tools, rounds, calls, link, message, event_id
+FROM derived_lines FINAL WHERE kind = 'dispatch.turn'
+COMMENT 'One row per [dispatch.turn] line: a bot took its turn'
