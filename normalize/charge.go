@@ -152,10 +152,8 @@ func (r *reader) emitRow(e *Event, row *chargeRow) {
 	if own := row.text(columnID); own != nil {
 		e.ID = id.text(own).sum()
 	} else {
-		id.number(e.Time).word(e.Kind).text(e.Trace).text(e.Thread).text(e.Agent)
-		for _, attr := range e.Attrs {
-			id.word(attr.Key).text(attr.Value)
-		}
+		// Only the columns that every export has, so that one with more names the same rows.
+		id.number(e.Time).word(e.Kind).text(e.Trace).text(e.attr("seam")).text(e.attr("key_source")).text(e.attr("cost_usd"))
 		e.ID, e.Flags = r.repeats.distinguish(id.sum()), e.Flags|Anonymous
 	}
 	r.emit(e)

@@ -97,7 +97,7 @@ func isContentBlock(v value) bool {
 
 var renderedEntry = regexp.MustCompile(`signal\.(dispatch|thread)\.|pi\.(assistant|tool_result|chunk)`)
 
-// failUnknown explains an input in which nothing was recognised, given the first of its rejects.
+// failUnknown explains an input in which nothing was recognised, from what it would have rejected.
 func (r *reader) failUnknown(held []Reject) {
 	first := held[0]
 	isText := first.Reason == notARecord

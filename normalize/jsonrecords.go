@@ -19,10 +19,15 @@ type jsonList struct {
 // stepJSON reads the next record or bracket. It returns false if text comes next.
 func (r *reader) stepJSON() bool {
 	c, at, ok := r.buf.peekPastSpace(0)
-	list := &r.list
-	switch {
-	case !ok || isSpace(c):
+	if !ok || isSpace(c) {
 		r.buf.skip(at)
+		return true
+	}
+	if blankLines := bytes.LastIndexByte(r.buf.unread()[:at], '\n') + 1; blankLines > 0 {
+		r.buf.skip(blankLines)
+		at -= blankLines
+	}
+	switch list := &r.list; {
 	case r.rejects.continuedBy(r.buf.unread()[:at+1]):
 		return false
 	case list.open && c == ',':
@@ -39,9 +44,6 @@ func (r *reader) stepJSON() bool {
 	case c == ',' && r.form == formJSON:
 		r.buf.skip(at + 1)
 	default:
-		if r.form == formJSON {
-			r.buf.skip(bytes.LastIndexByte(r.buf.unread()[:at], '\n') + 1)
-		}
 		return false
 	}
 	return true

@@ -25,8 +25,8 @@ func mask(text []byte) (out []byte, found bool) {
 	if _, end := nextPrefix(text, 0); end < 0 {
 		return text, false
 	}
-	plain, offsets := unescapeView(text)
-	copied := 0
+	plain := unescapeView(text)
+	copied, origin := 0, offsetWalker{text: text}
 	for at := 0; ; {
 		rule, end := nextPrefix(plain, at)
 		if end < 0 {
@@ -42,9 +42,8 @@ func mask(text []byte) (out []byte, found bool) {
 		}
 		from, to = end+from, end+to
 		at = to
-		if offsets != nil {
-			from, to = int(offsets[from]), int(offsets[to])
-		}
+		from = origin.of(from)
+		to = origin.of(to)
 		out = append(append(out, text[copied:from]...), masked...)
 		copied = to
 	}
@@ -64,24 +63,35 @@ func startsWord(before []byte) bool {
 	return before[n-1] == 'm' && bytes.HasSuffix(bytes.TrimRight(before[:n-1], "0123456789;"), []byte("\x1b["))
 }
 
-// unescapeView undoes JSON escapes at any depth of nesting, one byte for each,
-// and gives the offset in text of each byte and of the end. Offsets are nil if
-// there was nothing to undo.
-func unescapeView(text []byte) (plain []byte, offsets []uint32) {
-	if bytes.IndexByte(text, '\\') < 0 {
-		return text, nil
+// unescapeView undoes JSON escapes at any depth of nesting, leaving one byte for each.
+func unescapeView(text []byte) []byte {
+	i := bytes.IndexByte(text, '\\')
+	if i < 0 {
+		return text
 	}
-	plain, offsets = make([]byte, 0, len(text)), make([]uint32, 0, len(text)+1)
-	for i := 0; i < len(text); {
-		offsets = append(offsets, uint32(i))
-		c, size := text[i], 1
-		if c == '\\' {
-			c, size = escapedByte(text[i:])
+	plain := make([]byte, 0, len(text))
+	for ; i >= 0; i = bytes.IndexByte(text, '\\') {
+		c, size := escapedByte(text[i:])
+		plain, text = append(append(plain, text[:i]...), c), text[i+size:]
+	}
+	return append(plain, text...)
+}
+
+// offsetWalker turns ascending offsets in the unescaped view into offsets in text.
+type offsetWalker struct {
+	text           []byte
+	inView, inText int
+}
+
+func (w *offsetWalker) of(inView int) int {
+	for ; w.inView < inView; w.inView++ {
+		size := 1
+		if w.text[w.inText] == '\\' {
+			_, size = escapedByte(w.text[w.inText:])
 		}
-		plain = append(plain, c)
-		i += size
+		w.inText += size
 	}
-	return plain, append(offsets, uint32(len(text)))
+	return w.inText
 }
 
 func escapedByte(text []byte) (c byte, size int) {
@@ -91,7 +101,7 @@ func escapedByte(text []byte) (c byte, size int) {
 	case len(rest) == 0:
 	case rest[0] == '/' || rest[0] == '"':
 		return rest[0], n + 1
-	case strings.IndexByte("nrtbf", rest[0]) >= 0 && (n%2 == 1 || !hasPrefix(rest, "fm") && !hasPrefix(rest, "npm_")):
+	case strings.IndexByte("nrtbf", rest[0]) >= 0:
 		return '\n', n + 1
 	case rest[0] == 'u' && len(rest) >= 5:
 		if code, err := strconv.ParseUint(string(rest[1:5]), 16, 16); err == nil {
@@ -101,9 +111,9 @@ func escapedByte(text []byte) (c byte, size int) {
 	return '\\', n
 }
 
-// prefixFilter finds where a rule's prefix may end, four bytes at a step, by
-// the shift-or method. Byte k of an entry has one bit per group of rules, which
-// is clear if the character may stand k places before the end of such a prefix.
+// prefixFilter finds where a rule's prefix may end, by the shift-or method. Byte
+// k of an entry has one bit per group of rules, which is clear if the character
+// may stand k places before the end of a prefix in that group.
 var prefixFilter = buildPrefixFilter()
 
 func buildPrefixFilter() (filter [256]uint64) {
@@ -132,11 +142,11 @@ func buildPrefixFilter() (filter [256]uint64) {
 func nextPrefix(text []byte, from int) (rule *secretRule, end int) {
 	text = text[from:]
 	filter := &prefixFilter
-	var state uint64
+	// No prefix ends within the first two bytes.
+	state := uint64(0xffff) << 32
 	i := 0
 	for ; i+4 <= len(text); i += 4 {
 		b := text[i : i+4 : i+4]
-		// Each byte is looked up as the last of a prefix, then as one before the last, and so on.
 		state = state>>32 | filter[b[0]] | filter[b[1]]<<8 | filter[b[2]]<<16 | filter[b[3]]<<24
 		if uint32(state) == 1<<32-1 {
 			continue
@@ -149,16 +159,27 @@ func nextPrefix(text []byte, from int) (rule *secretRule, end int) {
 			}
 		}
 	}
-	// A prefix that ends in the last three bytes leaves no room for a secret.
+	for state >>= 24; i < len(text); i++ {
+		if state = state>>8 | filter[text[i]]; byte(state) != 0xff {
+			if rule := ruleEnding(text[:i+1]); rule != nil {
+				return rule, from + i + 1
+			}
+		}
+	}
 	return nil, -1
 }
 
+var rulesByLastByte = func() (index [256][]*secretRule) {
+	for i, rule := range secretRules {
+		last := rule.prefix[len(rule.prefix)-1]
+		index[last] = append(index[last], &secretRules[i])
+	}
+	return index
+}()
+
 func ruleEnding(text []byte) *secretRule {
-	last := text[len(text)-1]
-	for i := range secretRules {
-		rule := &secretRules[i]
-		start := len(text) - len(rule.prefix)
-		if rule.prefix[len(rule.prefix)-1] == last && start >= 0 && string(text[start:]) == rule.prefix {
+	for _, rule := range rulesByLastByte[text[len(text)-1]] {
+		if start := len(text) - len(rule.prefix); start >= 0 && string(text[start:]) == rule.prefix {
 			return rule
 		}
 	}

@@ -35,11 +35,8 @@ type pendingRejects struct {
 
 // continuedBy reports whether a line that starts so belongs to the stray text before it.
 func (p *pendingRejects) continuedBy(start []byte) bool {
-	if p.strayReason == "" {
-		return false
-	}
-	start = start[bytes.LastIndexByte(start, '\n')+1:]
-	return len(start) > 1 && !bytes.HasSuffix(start, []byte("{")) || start[0] == '}'
+	indented, first := len(start) > 1, start[len(start)-1]
+	return p.strayReason != "" && (indented && first != '{' || first == '}')
 }
 
 // recognise notes that a record of a known source begins.

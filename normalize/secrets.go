@@ -35,7 +35,7 @@ func buildSecretRules() (rules []secretRule) {
 	add(true, jwt, "eyJ")
 	add(false, urlPassword, "://")
 	add(false, nil, `\/`)
-	add(true, credential, "Bearer%20", `Bearer","`)
+	add(true, credential, "Bearer%20", `Bearer","`, `Bearer", "`)
 	add(false, passwordParameter, "password=", "PASSWORD=")
 	add(false, nil, `\u002`, `\u003`, `\u004`, `\u005`, `\u006`, `\u007`)
 	return rules
@@ -106,7 +106,7 @@ func urlPassword(rest []byte) (from, to int) {
 		return 0, 0
 	}
 	at += from
-	host := runOf(rest[at:], func(c byte) bool { return c != '/' && c != '?' && c != ',' })
+	host := runOf(rest[at:], func(c byte) bool { return c != '?' && c != ',' })
 	return from, at + bytes.LastIndexByte(rest[at:at+host], '@')
 }
 

@@ -28,7 +28,7 @@ func isLogpush(v value) bool {
 	return v.has("EventTimestampMs") || v.has("Logs") || v.has("Outcome") || v.has("ScriptName") || v.has("Exceptions")
 }
 
-// triggers tells a trigger by a key that only its event has, and names the key that describes it.
+// triggers tells a trigger by a key that only its event has. The value there describes it.
 var triggers = [...]struct{ key, name string }{
 	{"request", "fetch"}, {"Request", "fetch"}, {"cron", "cron"}, {"Cron", "cron"}, {"queue", "queue"},
 	{"mailFrom", "email"}, {"rpcMethod", "rpc"}, {"consumedEvents", "tail"},

@@ -1,0 +1,82 @@
+package normalize
+
+import (
+	"strings"
+	"testing"
+	"time"
+)
+
+const prettyHeader = "POST https://a/x - Ok @ 2026-06-03 14:05:09\n"
+
+var inUTC = Input{Zone: time.UTC}
+
+func TestPrettyAgreesWithJSON(t *testing.T) {
+	summary := func(r *recorder) (lines []string) {
+		for _, e := range r.events {
+			if e.Kind != kindException && e.Kind != kindSampling {
+				a := e.Attrs
+				lines = append(lines, strings.Join([]string{
+					time.UnixMilli(e.InvokedAt).Format(time.DateTime), e.Kind, e.Thread,
+					a["url"], a["truncated"], a["bot"], a["verdict"], a["tools"], a["rounds"], a["calls"],
+				}, " "))
+			}
+		}
+		return lines
+	}
+	want := summary(read(t, sample(t, "wrangler-tail.json"), Input{}))
+	for name, note := range map[string]string{"wrangler-pretty-en_GB-Amsterdam.txt": "UTC+02:00", "wrangler-pretty-en_US-UTC.txt": "UTC+00:00"} {
+		out := read(t, sample(t, name), Input{})
+		equal(t, name, summary(out), want)
+		contains(t, out.notes(), "read as "+note, "--tz")
+		equal(t, "flags", []Flags{out.events[0].Flags, out.events[1].Flags}, []Flags{Anonymous | Coarse, Anonymous | Coarse | Untimed})
+		equal(t, "continued line", out.events[3].Message, "line one\nline two")
+		equal(t, "coverage", out.spans[len(out.spans)-1], Span{Source: Wrangler, Since: t0, Until: t0 + 3999, How: "file", Anonymous: true})
+	}
+	equal(t, "ids in two locales",
+		read(t, sample(t, "wrangler-pretty-en_GB-Amsterdam.txt"), Input{}).ids(), read(t, sample(t, "wrangler-pretty-en_US-UTC.txt"), Input{}).ids())
+}
+
+func TestPrettyZoneFromBanner(t *testing.T) {
+	capture := func(expires, local string) string {
+		return " ⛅️ wrangler 4.86.0\n───────\n" + expiryBanner + expires + "\nGET https://a/ - Ok @ " + local + "\n"
+	}
+	sixHours := capture("2026-06-03T20:05:00Z", "6/3/2026, 4:05:09 PM")
+	fresh := read(t, sixHours, Input{Modified: time.UnixMilli(t0 + 600_000)})
+	equal(t, "the file's age shows a six-hour tail", only(t, fresh.events).Time, t0)
+	contains(t, read(t, capture("2026-06-03T20:05:00Z", "6/3/2026, 9:05:09 PM"), Input{}).notes(), "read as UTC+02:00", "UTC+07:00 would agree too")
+	equal(t, "this machine's zone", only(t, read(t, capture("2026-06-03T20:05:00Z", "6/3/2026, 2:05:09 PM"), Input{}).events).Time, t0)
+	equal(t, "a stated zone", only(t, read(t, sixHours, Input{Zone: time.FixedZone("", 7200)}).events).Time, t0)
+
+	_, err := tryRead(strings.NewReader(capture("2026-06-03T15:05:00Z", "3/6/2026, 7:35:09 pm")), Input{Modified: modified})
+	if err == nil || !strings.Contains(err.Error(), "--tz") {
+		t.Errorf("both +05:00 and +05:30 fit, but got %v", err)
+	}
+}
+
+func TestPrettyExceptions(t *testing.T) {
+	stderr := sample(t, "wrangler-pretty-stderr.txt")
+	out := read(t, stderr, Input{})
+	alone := only(t, out.events)
+	equal(t, "alone", []any{alone.Kind, alone.Message, alone.Time, alone.Flags},
+		[]any{kindException, "TypeError: made-up failure", modified.UnixMilli(), Anonymous | Coarse | Untimed})
+	contains(t, alone.Raw, "at Object.fetch")
+	equal(t, "spans", out.spans, nil)
+	equal(t, "id on another day", only(t, read(t, stderr, Input{Modified: time.Now()}).events).ID, alone.ID)
+
+	merged := read(t, prettyHeader+"  (log) a\n"+stderr+prettyHeader, inUTC).events
+	equal(t, "kinds", each(merged, func(e kept) string { return e.Kind }), strings.Fields("invocation log exception invocation"))
+	equal(t, "attached", []any{merged[2].Invocation, merged[2].Time}, []any{merged[0].ID, int64(t0)})
+
+	own := readLoosely(t, prettyHeader+"  (log) a\n✘ [ERROR] A request to the API failed.\n\n  Try again.\n", inUTC)
+	equal(t, "wrangler's own error", string(only(t, own.rejects).Raw), "✘ [ERROR] A request to the API failed.\n  Try again.")
+	equal(t, "the line before it", own.events[1].Message, "a")
+}
+
+func TestPrettyIsGivenOutAtAnIdle(t *testing.T) {
+	out := &recorder{}
+	first, rest := prettyHeader+"  (log) [dispatch.gate] {\n", "  verdict: 'no',\n  trace: 'a'\n}\n  (log) b\n"
+	tally, err := Read(pipe(first, ErrIdle, func() { equal(t, "events at the idle", len(out.events), 2) }, ErrIdle, rest), inUTC, out)
+	equal(t, "error", err, nil)
+	equal(t, "stored", out.stored(), read(t, first+rest, inUTC).stored())
+	equal(t, "counted once", tally.Events[Wrangler], 3)
+}
