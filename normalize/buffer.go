@@ -133,6 +133,21 @@ func (b *buffer) lineEnd(i int) (end int, whole bool) {
 	}
 }
 
+// splitAtReturns makes line ends of the carriage returns in an input that has
+// no others, as Excel writes it for old Macs, and reports whether it did.
+func (b *buffer) splitAtReturns() (split bool) {
+	text := b.unread()
+	if b.end == nil || b.line() > 1 || bytes.IndexByte(text, '\n') >= 0 {
+		return false
+	}
+	for i, c := range trimLineEnd(text) {
+		if c == '\r' {
+			text[i], split = '\n', true
+		}
+	}
+	return split
+}
+
 // skipLine discards the rest of a line of any length.
 func (b *buffer) skipLine() {
 	for {

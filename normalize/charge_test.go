@@ -23,6 +23,7 @@ var ledgerForms = map[string]string{
 │ 2026-06-03 14:05:09.12 +0000 UTC │ gate │ house      │ 1.23e-06 │ a        │ NULL  │ 1.234567e+06 │
 └──────────────────────────────────┴──────┴────────────┴──────────┴──────────┴───────┴──────────────┘
 `,
+	"old mac":    "created_at,seam,key_source,cost_usd,trace_id,input_tokens\r2026-06-03T14:05:09.12Z,gate,house,0.00000123,a,1234567\r",
 	"json lines": ledgerObject + "\n",
 	"json array": "[" + ledgerObject + "]",
 	"json rows":  `{"boundary":"0","rows":[` + ledgerObject + `],"warning":"rows are data"}`,
@@ -126,6 +127,9 @@ func TestPostHogOddities(t *testing.T) {
 
 	unpriced := only(t, read(t, `{"uuid":"u","event":"$ai_generation","timestamp":"2026-06-03T14:05:09Z","properties":{}}`, Input{}).events)
 	equal(t, "no cost and no trace", []any{unpriced.Attrs, unpriced.Flags}, []any{attrs{}, Flags(0)})
+
+	broken := readLoosely(t, posthogObject+"\n"+strings.TrimSuffix(posthogObject, "}")+",}\n", Input{})
+	equal(t, "a broken event's properties are no record", []int{len(broken.events), len(broken.rejects)}, []int{1, 1})
 
 	out := read(t, `{"columns":["timestamp","$ai_total_cost_usd"],"hasMore":true,"results":[["2026-06-03 14:05:09",1]]}`, Input{})
 	equal(t, "flags", only(t, out.events).Flags, Anonymous|Unjoinable)

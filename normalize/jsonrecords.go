@@ -243,6 +243,9 @@ func (r *reader) atRecord(c byte) bool {
 	if isRow {
 		return r.doc.root().length() == len(r.list.columns)
 	}
-	source := r.sourceOf(r.doc.root())
-	return source != "" && r.list.columns == nil && (r.source == "" || source == r.source)
+	v := r.doc.root()
+	source := r.sourceOf(v)
+	// The properties of a broken charge have its cost, but not its time.
+	isPart := source == Ledger && !r.names.ledger.has(v, columnTime) || source == PostHog && !v.has("event") && !r.names.posthog.has(v, columnTime)
+	return source != "" && !isPart && r.list.columns == nil && (r.source == "" || source == r.source)
 }

@@ -107,7 +107,7 @@ func valueSize(text []byte, ends func(byte) bool) int {
 		case isAlnum(c):
 		case depth == 0 && ends(c):
 			return i
-		case isQuote(c) && (i == 0 || !isNameByte(text[i-1])):
+		case isQuote(c) && (i == 0 || !isNameByte(text[i-1]) && text[i-1] != '\\'):
 			i += max(quotedSize(text[i:]), 1) - 1
 		case closerOf(c) != 0:
 			depth++

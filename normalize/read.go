@@ -157,6 +157,8 @@ func (r *reader) stepLine() {
 		return
 	case !whole:
 		r.cut = true
+	case r.form == formUnknown && r.buf.splitAtReturns():
+		return
 	case r.form == formTable:
 		end = r.tableRow(end)
 	default:

@@ -80,7 +80,8 @@ func awsKeyID(rest []byte) (from, to int) {
 }
 
 func jwt(rest []byte) (from, to int) {
-	header := runOf(rest, isKeyByte)
+	const longestHeader = 2048
+	header := runOf(rest[:min(len(rest), longestHeader)], isKeyByte)
 	if header < 8 || !hasPrefix(rest[header:], ".") {
 		return 0, 0
 	}
