@@ -24,3 +24,21 @@ type Checkpoints interface {
 	Load(ctx context.Context, key string) ([]byte, error)
 	Save(ctx context.Context, key string, value []byte) error
 }
+
+// Collector follows one source.
+type Collector interface {
+	// Name labels the collector in status, logs and metrics.
+	Name() string
+	// Run resumes from its checkpoints and collects until ctx ends, then saves
+	// its place. It does not retry: after an error the Supervisor calls it again.
+	// It returns nil before ctx ends only if nothing is left to collect.
+	Run(ctx context.Context, env *Env) error
+	// Check tries the source once and stores nothing. Its error says what to change.
+	Check(ctx context.Context) error
+}
+
+// Observer is a Collector that takes hints from what the others collect.
+type Observer interface {
+	// Observe is called concurrently, for every event. It must not block or keep the event.
+	Observe(*normalize.Event)
+}

@@ -1,0 +1,138 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+	"go.uber.org/zap"
+
+	"rallylog/normalize"
+)
+
+const (
+	firstRetry   = 250 * time.Millisecond
+	longestRetry = 30 * time.Second
+	// steadyRun is how long a collector must work before its next failure counts as a first one.
+	steadyRun = 30 * time.Second
+	// stopTimeout ends the wait for collectors that a blocked output is holding.
+	stopTimeout = 2 * drainTime
+)
+
+// Supervisor runs collectors side by side, and restarts each one that fails.
+type Supervisor struct {
+	collectors []Collector
+	envs       []*Env
+	observers  []Observer
+	out        Output
+}
+
+// NewSupervisor prepares to run set into out.
+func NewSupervisor(set Set, out Output, checkpoints Checkpoints, log *zap.Logger) *Supervisor {
+	s := &Supervisor{collectors: set.Collectors, out: out}
+	for _, c := range set.Collectors {
+		h := &health{
+			log:    log.With(zap.String("collector", c.Name())),
+			mask:   set.mask,
+			status: Status{Name: c.Name(), State: Starting},
+		}
+		s.envs = append(s.envs, &Env{Out: metered{out, s, h}, Mapping: set.Mapping, checkpoints: checkpoints, health: h})
+		if observer, ok := c.(Observer); ok {
+			s.observers = append(s.observers, observer)
+		}
+	}
+	return s
+}
+
+// Status returns a snapshot of each collector, in the order of the Set.
+func (s *Supervisor) Status() []Status {
+	all := make([]Status, len(s.envs))
+	for i, env := range s.envs {
+		all[i] = env.health.snapshot()
+	}
+	return all
+}
+
+// Run collects until ctx ends, and returns once the collectors have drained.
+// An error means that the output did not take their last events.
+func (s *Supervisor) Run(ctx context.Context) error {
+	var running sync.WaitGroup
+	for i, c := range s.collectors {
+		running.Go(func() { supervise(ctx, c, s.envs[i]) })
+	}
+	<-ctx.Done()
+
+	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+	defer cancel()
+	stopped := make(chan struct{})
+	go func() { running.Wait(); close(stopped) }()
+	select {
+	case <-stopped:
+		return s.out.Flush(stopping)
+	case <-stopping.Done():
+		return errors.New("the queue did not take the collectors' last events; the next run resumes from their checkpoints")
+	}
+}
+
+func supervise(ctx context.Context, c Collector, env *Env) {
+	retries := backoff.NewExponentialBackOff(
+		backoff.WithInitialInterval(firstRetry), backoff.WithMaxInterval(longestRetry), backoff.WithMaxElapsedTime(0))
+	for ctx.Err() == nil {
+		began := time.Now()
+		err := Guard(func() error { return c.Run(ctx, env) })
+		if ctx.Err() != nil {
+			if err != nil && !errors.Is(err, ctx.Err()) {
+				env.Warn(err)
+			}
+			break
+		}
+		if err == nil {
+			env.health.update(func(s *Status) { s.State = Finished })
+			return
+		}
+		if env.health.snapshot().State == Running && time.Since(began) > steadyRun {
+			retries.Reset()
+		}
+		wait := max(retries.NextBackOff(), Refused(err).RetryAfter)
+		env.health.failed(err, wait)
+		_ = Sleep(ctx, wait)
+	}
+	env.health.update(func(s *Status) { s.State = Stopped })
+}
+
+// Guard turns a panic in work into an error. A collector wraps its own goroutines in it.
+func Guard(work func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("bug in rallylog, please report it: %v\n%s", value, debug.Stack())
+		}
+	}()
+	return work()
+}
+
+// metered is the Output as one collector sees it.
+type metered struct {
+	Output
+	supervisor *Supervisor
+	health     *health
+}
+
+func (m metered) Event(e *normalize.Event) error {
+	if err := m.Output.Event(e); err != nil {
+		return err
+	}
+	m.health.update(func(s *Status) { s.Events++ })
+	for _, observer := range m.supervisor.observers {
+		observer.Observe(e)
+	}
+	return nil
+}
+
+func (m metered) Reject(r *normalize.Reject) error {
+	m.health.update(func(s *Status) { s.Rejects++ })
+	return m.Output.Reject(r)
+}

@@ -1,0 +1,163 @@
+// Package config reads rallylog.toml, and builds the collectors that it names.
+package config
+
+import (
+	"bytes"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"rallylog/ingest/conductor"
+	"rallylog/ingest/follow"
+	"rallylog/ingest/postgres"
+	"rallylog/ingest/posthog"
+	"rallylog/ingest/push"
+	"rallylog/ingest/streams"
+	"rallylog/ingest/wrangler"
+	"rallylog/normalize"
+)
+
+const (
+	// FileName is the configuration's usual name.
+	FileName = "rallylog.toml"
+	// DefaultListen keeps the dashboard on this machine.
+	DefaultListen = "127.0.0.1:8686"
+)
+
+// Template is the commented configuration that init writes. It turns on no source.
+//
+//go:embed rallylog.toml
+var Template string
+
+// Config is the whole file. A source is on if its section is present. It holds no secrets.
+type Config struct {
+	// Listen is the address of the dashboard, /metrics, /healthz and /readyz.
+	Listen string `toml:"listen"`
+
+	Streams   *streams.Config   `toml:"streams"`
+	Wrangler  []wrangler.Config `toml:"wrangler"`
+	Conductor *conductor.Config `toml:"conductor"`
+	Postgres  *postgres.Config  `toml:"postgres"`
+	PostHog   *posthog.Config   `toml:"posthog"`
+	Push      *push.Config      `toml:"push"`
+	Files     []follow.Config   `toml:"files"`
+
+	// Mapping is compiled, and never nil.
+	Mapping *normalize.Mapping `toml:"mapping"`
+}
+
+// Default returns the configuration of an empty file.
+func Default() *Config { return &Config{Listen: DefaultListen, Mapping: normalize.DefaultMapping()} }
+
+// Load reads and checks a file. If there is none, the error matches fs.ErrNotExist.
+func Load(path string) (*Config, error) {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w; write one with `rallylog init`", err)
+	} else if err != nil {
+		return nil, err
+	}
+	c := Default()
+	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(c); err != nil {
+		return nil, locate(path, err)
+	}
+	if err := c.validate(); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	folder, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	for _, section := range c.Files {
+		for i, glob := range section.Paths {
+			if !filepath.IsAbs(glob) {
+				section.Paths[i] = filepath.Join(globEscaper.Replace(folder), glob)
+			}
+		}
+	}
+	return c, nil
+}
+
+var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
+
+// locate names the line, but does not quote it: someone may have put a secret there.
+func locate(path string, err error) error {
+	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		var unknown []error
+		for _, e := range strict.Errors {
+			line, _ := e.Position()
+			unknown = append(unknown, fmt.Errorf("%s:%d: unknown key %s", path, line, strings.Join(e.Key(), ".")))
+		}
+		return fmt.Errorf("%w; docs/configuration.md lists the keys, and the environment variables for secrets", errors.Join(unknown...))
+	}
+	message := strings.TrimPrefix(err.Error(), "toml: ")
+	if e, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := e.Position()
+		return fmt.Errorf("%s:%d: %s", path, line, message)
+	}
+	return fmt.Errorf("%s: %s", path, message)
+}
+
+func (c *Config) validate() error {
+	var problems []error
+	check := func(place string, errs ...error) {
+		for _, err := range errs {
+			if err != nil {
+				problems = append(problems, fmt.Errorf("%s: %w", place, err))
+			}
+		}
+	}
+	check("listen", checkAddress(c.Listen))
+	check("[mapping]", c.Mapping.Compile())
+	if s := c.Streams; s != nil {
+		check("[streams]", s.Validate(), checkURL("url", s.URL), checkURL("arbe_url", s.ArbeURL))
+	}
+	for i, section := range c.Wrangler {
+		check(fmt.Sprintf("[[wrangler]] number %d", i+1), section.Validate())
+	}
+	named := map[string]bool{}
+	for _, tail := range wrangler.New(c.Wrangler) {
+		if named[tail.Name()] {
+			check("[[wrangler]]", fmt.Errorf("%s is named twice", tail.Name()))
+		}
+		named[tail.Name()] = true
+	}
+	if c.PostHog != nil {
+		check("[posthog]", c.PostHog.Validate(), checkURL("url", c.PostHog.URL))
+	}
+	if c.Push != nil && c.Push.Listen != "" {
+		check("[push] listen", checkAddress(c.Push.Listen))
+	}
+	for i, section := range c.Files {
+		check(fmt.Sprintf("[[files]] number %d", i+1), section.Validate())
+	}
+	return errors.Join(problems...)
+}
+
+func checkAddress(address string) error {
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return fmt.Errorf("%q is not a host and port, such as %q", address, DefaultListen)
+	}
+	return nil
+}
+
+// checkURL passes an unset address, and refuses the parts that could carry a secret.
+func checkURL(name, address string) error {
+	u, err := url.Parse(address)
+	switch {
+	case address == "":
+	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
+		return fmt.Errorf("%s must begin with https:// or http://, and a host", name)
+	case u.User != nil || u.RawQuery != "" || u.Fragment != "":
+		return fmt.Errorf("%s must have no user, password or query: secrets have environment variables of their own", name)
+	}
+	return nil
+}
