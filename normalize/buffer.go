@@ -91,11 +91,11 @@ func (b *buffer) makeRoom(n int) {
 		return
 	}
 	b.line()
-	unread, into := b.unread(), b.text[:0]
+	unread := b.unread()
 	if needed := len(unread) + n; needed > cap(b.text)*3/4 {
-		into = make([]byte, 0, max(needed*3/2, 4*chunkBytes))
+		b.text = make([]byte, 0, max(needed*3/2, 4*chunkBytes))
 	}
-	b.text, b.pos, b.counted = append(into, unread...), 0, 0
+	b.text, b.pos, b.counted = append(b.text[:0], unread...), 0, 0
 }
 
 // peek returns the unread byte at offset i, waiting for it if need be.

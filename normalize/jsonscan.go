@@ -118,7 +118,9 @@ scanning:
 		switch c {
 		case '\n':
 			d.indented = true
-			for i++; i < len(text) && text[i] == ' '; i++ {
+			i++
+			for i < len(text) && text[i] == ' ' {
+				i++
 			}
 			continue
 		case ' ', '\t', '\r':
@@ -267,12 +269,13 @@ func escapeSize(text []byte) (int, scanResult) {
 }
 
 func scalarSize(text []byte) (int, jsonKind, scanResult) {
-	word, kind := "", jsonBool
+	var word string
+	var kind jsonKind
 	switch text[0] {
 	case 't':
-		word = "true"
+		word, kind = "true", jsonBool
 	case 'f':
-		word = "false"
+		word, kind = "false", jsonBool
 	case 'n':
 		word, kind = "null", jsonNull
 	default:

@@ -166,6 +166,7 @@ func (r *reader) prettyNotice(line []byte) bool {
 	if !began && !hasPrefix(line, "Tail has exited sampling mode") {
 		return false
 	}
+	line = bytes.TrimSpace(line)
 	r.closePretty()
 	r.recognise(Wrangler)
 	r.tally.Records++
@@ -226,7 +227,7 @@ func (r *reader) flushPretty() {
 }
 
 func (entry prettyEntry) text() []byte {
-	plain := stripANSI(entry.raw)
+	plain := bytes.TrimRight(stripANSI(entry.raw), " \t")
 	return plain[min(entry.textAt, len(plain)):]
 }
 
@@ -241,5 +242,5 @@ func (r *reader) addPrettyEntry(entry prettyEntry, index int) {
 		name, message, _ := bytes.Cut(firstLine, []byte(":"))
 		e = r.addException(name, bytes.TrimSpace(message), entry.raw)
 	}
-	e.ID = r.identify("pretty line").text(r.pretty.id[:]).number(int64(index)).text(firstLine).sum()
+	e.ID = r.identify("pretty line").text(r.pretty.id[:]).number(int64(index)).text(bytes.TrimSpace(firstLine)).sum()
 }

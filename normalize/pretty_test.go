@@ -32,6 +32,8 @@ func TestPrettyAgreesWithJSON(t *testing.T) {
 		equal(t, "continued line", out.events[3].Message, "line one\nline two")
 		equal(t, "coverage", out.spans[len(out.spans)-1], Span{Source: Wrangler, Since: t0, Until: t0 + 3999, How: "file", Anonymous: true})
 	}
+	text := sample(t, "wrangler-pretty-en_US-UTC.txt")
+	equal(t, "ids when copied from a terminal", read(t, strings.ReplaceAll(text, "\n", "  \r\n"), Input{}).ids(), read(t, text, Input{}).ids())
 	equal(t, "ids in two locales",
 		read(t, sample(t, "wrangler-pretty-en_GB-Amsterdam.txt"), Input{}).ids(), read(t, sample(t, "wrangler-pretty-en_US-UTC.txt"), Input{}).ids())
 }

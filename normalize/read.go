@@ -32,7 +32,8 @@ func Read(r io.Reader, in Input, out Sink) (Tally, error) {
 	defer rd.release()
 	rd.begin(r, in, out, names)
 	rd.checkInput()
-	for rd.err == nil && rd.step() {
+	for more := true; more && rd.err == nil; {
+		more = rd.step()
 	}
 	rd.finish()
 	return rd.tally, rd.err

@@ -110,7 +110,7 @@ func repeated(text string, n int) io.Reader {
 
 func TestRecordLimit(t *testing.T) {
 	megabyte := strings.Repeat("x", 1<<20)
-	for start, end := range map[string]string{`{"id":"`: `"}`, "text ": ""} {
+	for start, end := range map[string]string{`{"id":"`: `"}`, "text": ""} {
 		out, err := tryRead(io.MultiReader(strings.NewReader(chat("a", 0)+"\n"+start), repeated(megabyte, 65), strings.NewReader(end+"\n"+chat("b", 0))), inThread)
 		equal(t, "error", err, nil)
 		equal(t, "events", len(out.events), 2)

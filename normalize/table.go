@@ -47,8 +47,9 @@ func isNull(cell []byte) bool { return len(cell) == 0 || isOneOf(cell, "NULL", `
 
 // parseRow closes and parses the object that was started for a row.
 func (r *reader) parseRow(object []byte) value {
-	r.rowText = append(object, '}')
-	row, _ := r.row.parse(r.rowText)
+	object = append(object, '}')
+	r.rowText = object
+	row, _ := r.row.parse(object)
 	return row
 }
 
