@@ -8,12 +8,16 @@ import (
 	"time"
 )
 
-// Duration is a length of time in the configuration, such as "90s" or "7d". Zero means unset.
-type Duration time.Duration
+// Duration is a length of time in the configuration, such as "90s" or "7d". The zero
+// value is unset. It is a struct so that a bare number cannot be taken for nanoseconds.
+type Duration struct{ length time.Duration }
+
+// Lasting returns d as a Duration.
+func Lasting(d time.Duration) Duration { return Duration{d} }
 
 // Or returns d, or fallback if d is unset.
 func (d Duration) Or(fallback time.Duration) time.Duration {
-	return cmp.Or(time.Duration(d), fallback)
+	return cmp.Or(d.length, fallback)
 }
 
 // UnmarshalText accepts Go's durations and whole days, above zero.
@@ -27,6 +31,6 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	if err != nil || value <= 0 {
 		return fmt.Errorf(`%q is not a length of time above zero: write it like "90s", "5m" or "7d"`, text)
 	}
-	*d = Duration(value)
+	d.length = value
 	return nil
 }

@@ -96,6 +96,11 @@ func (c *Collector) Check(context.Context) error {
 		}
 		file.Close()
 	}
+	return c.unmatched(found)
+}
+
+// unmatched names a section that has no file, if there is one.
+func (c *Collector) unmatched(found []match) error {
 	for i, section := range c.sections {
 		if !slices.ContainsFunc(found, func(m match) bool { return m.section == &c.sections[i] }) {
 			return fmt.Errorf("no file matches %s; check `paths`, and that rallylog's user may list the folder", strings.Join(section.Paths, " or "))

@@ -56,10 +56,11 @@ func (f *follower) direct(name string, crowded bool) {
 	f.name, f.crowded = name, crowded
 }
 
-func (f *follower) hasRested() bool {
+// behind holds until the file has been read to its end once.
+func (f *follower) behind() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.rested
+	return !f.rested
 }
 
 // rest records that size bytes have been dealt with, and returns the scanner's directions.
@@ -171,10 +172,12 @@ func (g *growing) take(p []byte, info os.FileInfo) (int, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return 0, err
 	}
-	g.at.Offset += int64(n)
-	if g.at.Digest = digest(g.file, g.at.Offset); n == 0 || g.at.Digest == 0 {
+	// Checked again, since the file may have been truncated during the read.
+	next := mark{Offset: g.at.Offset + int64(n), Digest: digest(g.file, g.at.Offset+int64(n))}
+	if n == 0 || next.Digest == 0 || !g.at.fits(g.file) {
 		return 0, errLetGo
 	}
+	g.at = next
 	g.settled, g.grewAt, g.out.modified = false, info.ModTime(), info.ModTime()
 	return n, nil
 }

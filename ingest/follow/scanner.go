@@ -76,7 +76,8 @@ func (s *scanner) scan(ctx context.Context) {
 	names := map[*follower]string{}
 	listed := map[string]bool{}
 	var changed []match
-	for _, m := range s.matches() {
+	found := s.matches()
+	for _, m := range found {
 		listed[m.path] = true
 		if i := slices.IndexFunc(s.open, func(f *follower) bool { return os.SameFile(f.info, m.info) }); i >= 0 {
 			names[s.open[i]] = cmp.Or(names[s.open[i]], m.path)
@@ -86,22 +87,23 @@ func (s *scanner) scan(ctx context.Context) {
 	}
 
 	crowded := len(s.open)+len(changed) > maxOpen
-	behind := crowded
 	for _, f := range s.open {
 		f.direct(names[f], crowded)
-		behind = behind || !f.hasRested()
 	}
 	for _, m := range changed[:min(len(changed), maxOpen-len(s.open))] {
 		s.start(ctx, m, marks)
 	}
-	if !crowded {
+	// Marks are kept while a folder may only be unmounted.
+	if err := s.unmatched(found); err != nil {
+		s.env.Warn(err)
+	} else if !crowded {
 		for path := range marks {
 			if !listed[path] {
 				s.marks.Set(path, mark{})
 			}
 		}
 	}
-	if !behind {
+	if !crowded && !slices.ContainsFunc(s.open, (*follower).behind) {
 		s.env.CaughtUp(time.Now())
 	}
 }

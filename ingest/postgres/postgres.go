@@ -84,9 +84,13 @@ func (d *database) snapshot(ctx context.Context, read func(context.Context, pgx.
 		}
 	}
 	err := pgx.BeginTxFunc(ctx, d.conn, pgx.TxOptions{BeginQuery: settings}, func(tx pgx.Tx) error { return read(ctx, tx) })
-	if err != nil {
-		d.Close()
+	if err == nil {
+		return nil
 	}
+	if d.conn.IsClosed() {
+		err = fmt.Errorf("lost the connection to Postgres: %w", err)
+	}
+	d.Close()
 	const insufficientPrivilege = "42501"
 	if refused, ok := errors.AsType[*pgconn.PgError](err); ok && refused.Code == insufficientPrivilege {
 		return fmt.Errorf("%w; grant the role USAGE on the schema and SELECT on the table", err)

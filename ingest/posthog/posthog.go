@@ -41,6 +41,8 @@ type Config struct {
 	Backfill  ingest.Duration `toml:"backfill"`
 	LateRows  ingest.Duration `toml:"late_rows"`
 	PageRows  uint32          `toml:"page_rows"`
+	// Every, if set, repeats the backfill for good, for an account with no webhook.
+	Every ingest.Duration `toml:"every"`
 
 	Key string `toml:"-"`
 }
@@ -117,14 +119,17 @@ func (c *Collector) Run(ctx context.Context, env *ingest.Env) error {
 			p.After = page.last
 		}
 		pause := pagePause
+		if !page.more {
+			pause = c.cfg.Every.Or(late)
+		}
 		if !page.more && until.After(p.After.Time) {
-			p.After, p.Covered, pause = place{Time: until}, until, late
+			p.After, p.Covered = place{Time: until}, until
 			if err := cmp.Or(coverage.Extend(since, until), coverage.Report()); err != nil {
 				return err
 			}
 			env.CaughtUp(until)
 		}
-		if err := env.Commit(ctx, key, p); err != nil || p.Covered.After(c.began.Add(handover*late)) {
+		if err := env.Commit(ctx, key, p); err != nil || c.cfg.Every.Or(0) == 0 && p.Covered.After(c.began.Add(handover*late)) {
 			return err
 		}
 		if err := ingest.Sleep(ctx, pause); err != nil {

@@ -55,7 +55,9 @@ type outcome struct {
 	more bool
 	// open means that the stream exists and may grow.
 	open bool
-	err  error
+	// missing means a 404.
+	missing bool
+	err     error
 }
 
 func (r *reader) advance(ctx context.Context, s *server, env *ingest.Env, live bool) outcome {
@@ -64,7 +66,7 @@ func (r *reader) advance(ctx context.Context, s *server, env *ingest.Env, live b
 	case http.StatusNotFound:
 		// Not created yet, or deleted. Whatever appears under this name is read from its start.
 		r.cursor.Offset = ""
-		return outcome{}
+		return outcome{missing: true}
 	case http.StatusGone:
 		return r.gone(env)
 	}

@@ -33,40 +33,10 @@ const (
 	tickEvery     = 250 * time.Millisecond
 )
 
-// phase is where a thread is. The first three are queues, in order of precedence.
-type phase uint8
-
-const (
-	urgent phase = iota
-	routine
-	backlog
-	waiting
-	checking
-	polling
-)
-
-type thread struct {
-	// reader belongs to the request's goroutine while the phase is checking or polling.
-	reader reader
-
-	phase    phase
-	queuedAt time.Time
-	timer    *time.Timer
-	// heard is the latest entry's time or arrival. interest is the latest other
-	// reason to expect one. woken is a hint that came during a check.
-	heard, interest time.Time
-	woken, failing  bool
-}
-
 type result struct {
 	thread *thread
 	outcome
 	asked time.Time
-}
-
-type alarm struct {
-	thread *thread
-	queue  phase
 }
 
 // scheduler decides which thread is read when. Its state belongs to the goroutine in run.
@@ -85,6 +55,9 @@ type scheduler struct {
 	answered    bool
 	failures    int
 	pausedUntil time.Time
+	// missing counts the 404s that came before any other answer, which sets found.
+	missing int
+	found   bool
 
 	results chan result
 	alarms  chan alarm
@@ -236,34 +209,6 @@ func (s *scheduler) active(t *thread) bool {
 	return time.Since(t.heard) < s.cfg.ActiveFor.Or(DefaultActiveFor)
 }
 
-func (s *scheduler) enqueue(t *thread, queue phase) {
-	if t.timer != nil {
-		t.timer.Stop()
-	}
-	t.phase, t.queuedAt = queue, time.Now()
-	s.queues[queue] = append(s.queues[queue], t)
-}
-
-func (s *scheduler) enqueueAfter(ctx context.Context, t *thread, queue phase, wait time.Duration) {
-	t.phase = waiting
-	t.timer = time.AfterFunc(wait, func() {
-		select {
-		case s.alarms <- alarm{t, queue}:
-		case <-ctx.Done():
-		}
-	})
-}
-
-// head returns the first thread that is still in a queue, or nil.
-func (s *scheduler) head(queue phase) *thread {
-	for ; len(s.queues[queue]) > 0; s.queues[queue] = s.queues[queue][1:] {
-		if t := s.queues[queue][0]; t.phase == queue {
-			return t
-		}
-	}
-	return nil
-}
-
 func (s *scheduler) dispatch(ctx context.Context) {
 	if time.Now().Before(s.pausedUntil) {
 		return
@@ -306,6 +251,7 @@ func (s *scheduler) finish(ctx context.Context, r result) error {
 		return s.fail(ctx, t, r.err)
 	}
 	s.answered, s.failures, t.failing = true, 0, false
+	s.noteMissing(r.missing)
 	if r.entries {
 		t.heard, t.interest = time.UnixMilli(t.reader.cursor.Last), time.Time{}
 	}
@@ -333,6 +279,16 @@ func (s *scheduler) finish(ctx context.Context, r result) error {
 		s.enqueueAfter(ctx, t, routine, s.checkPause(t))
 	}
 	return nil
+}
+
+// noteMissing warns of a wrong address, which to the protocol looks like streams that do not exist yet.
+func (s *scheduler) noteMissing(missing bool) {
+	if s.found = s.found || !missing; s.found {
+		return
+	}
+	if s.missing++; s.missing == checkedThreads {
+		s.env.Warn(fmt.Errorf("no thread has a stream; check %s", s.server.address))
+	}
 }
 
 // checkPause grows with the thread's silence, and has jitter so that checks spread out.
@@ -364,7 +320,11 @@ func (s *scheduler) fail(ctx context.Context, t *thread, err error) error {
 		if !t.failing {
 			t.failing, t.interest = true, time.Now()
 		}
-		s.enqueueAfter(ctx, t, routine, max(s.checkPause(t), refusal.RetryAfter))
+		queue := routine
+		if s.active(t) {
+			queue = urgent
+		}
+		s.enqueueAfter(ctx, t, queue, max(s.checkPause(t), refusal.RetryAfter))
 	}
 	s.env.Warn(err)
 	return nil

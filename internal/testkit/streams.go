@@ -1,0 +1,107 @@
+package testkit
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+)
+
+// streamsScript ends when its input closes, so it cannot outlive the test.
+const streamsScript = `import {DurableStreamTestServer} from "@durable-streams/server";
+const server = new DurableStreamTestServer({host: "127.0.0.1", port: 0, longPollTimeout: Number(process.argv[1])});
+console.log(await server.start());
+process.stdin.on("end", () => process.exit()).resume();`
+
+const streamsPath = "/v1/stream"
+
+// Streams is the Durable Streams reference server.
+type Streams struct {
+	*Link
+	// URL is the value for DURABLE_STREAMS_URL, through the Link. Direct goes around it.
+	URL, Direct string
+
+	t      testing.TB
+	origin string
+}
+
+// StartStreams starts a server whose long polls end after longPoll.
+func StartStreams(t testing.TB, longPoll time.Duration) *Streams {
+	t.Helper()
+	node := exec.Command(Program(t, "node"), "--input-type=module", "-e", streamsScript, fmt.Sprint(longPoll.Milliseconds()))
+	node.Dir, node.Stderr = NPM(t, "@durable-streams/server@0.3.7"), os.Stderr
+	stdin, err := node.StdinPipe()
+	must(t, err)
+	stdout, err := node.StdoutPipe()
+	must(t, err)
+	must(t, node.Start())
+	t.Cleanup(func() { stdin.Close(); _ = node.Wait() })
+	line, err := bufio.NewReader(stdout).ReadString('\n')
+	must(t, err)
+
+	origin := strings.TrimSpace(line)
+	link := NewLink(t, strings.TrimPrefix(origin, "http://"))
+	return &Streams{Link: link, URL: "http://" + link.Address + streamsPath, Direct: origin + streamsPath, t: t, origin: origin}
+}
+
+func streamPath(thread string) string { return streamsPath + "/arbe-thread-" + thread }
+
+func (s *Streams) send(method, path, body string, header http.Header) int {
+	s.t.Helper()
+	req, err := http.NewRequest(method, s.origin+path, strings.NewReader(body))
+	must(s.t, err)
+	req.Header = header
+	req.Header.Set("Content-Type", "application/json")
+	resp, err := http.DefaultClient.Do(req)
+	must(s.t, err)
+	defer resp.Body.Close()
+	text, _ := io.ReadAll(resp.Body)
+	if resp.StatusCode >= http.StatusMultipleChoices && resp.StatusCode != http.StatusNotFound {
+		s.t.Fatalf("%s %s: %s %s", method, path, resp.Status, text)
+	}
+	return resp.StatusCode
+}
+
+// Append adds entries, each a JSON object, to a thread's stream, which it creates if need be.
+func (s *Streams) Append(thread string, entries ...string) {
+	s.t.Helper()
+	body := "[" + strings.Join(entries, ",") + "]"
+	if s.send(http.MethodPost, streamPath(thread), body, http.Header{}) == http.StatusNotFound {
+		s.send(http.MethodPut, streamPath(thread), body, http.Header{})
+	}
+}
+
+// End closes a thread's stream.
+func (s *Streams) End(thread string) {
+	s.send(http.MethodPost, streamPath(thread), "", http.Header{"Stream-Closed": {"true"}})
+}
+
+// Delete removes a thread's stream.
+func (s *Streams) Delete(thread string) {
+	s.send(http.MethodDelete, streamPath(thread), "", http.Header{})
+}
+
+// Fault is what the server does to the next Count reads of a stream.
+type Fault struct {
+	Count             int `json:"count,omitempty"`
+	Status            int `json:"status,omitempty"`
+	RetryAfter        int `json:"retryAfter,omitempty"`
+	TruncateBodyBytes int `json:"truncateBodyBytes,omitempty"`
+}
+
+// Inject arms a fault.
+func (s *Streams) Inject(thread string, fault Fault) {
+	body, err := json.Marshal(struct {
+		Fault
+		Path   string `json:"path"`
+		Method string `json:"method"`
+	}{fault, streamPath(thread), http.MethodGet})
+	must(s.t, err)
+	s.send(http.MethodPost, "/_test/inject-error", string(body), http.Header{})
+}
