@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -127,8 +128,7 @@ func (m *Marks[V]) CommitDuring(ctx context.Context, work func(context.Context) 
 		case <-time.After(commitEvery):
 			if err := m.Commit(ctx); err != nil {
 				stop()
-				<-done
-				return err
+				return cmp.Or(err, <-done)
 			}
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"rallylog/ingest"
+	"rallylog/internal/moment"
 	"rallylog/normalize"
 )
 
@@ -28,7 +28,7 @@ type Config struct {
 func (c Config) input() (in normalize.Input, err error) {
 	in = normalize.Input{Source: normalize.Source(c.Source), Thread: c.Thread, DateOrder: c.DateOrder}
 	if c.Zone != "" {
-		in.Zone, err = time.LoadLocation(c.Zone)
+		in.Zone, err = moment.Zone(c.Zone)
 	}
 	return in, err
 }
@@ -45,7 +45,7 @@ func (c Config) Validate() error {
 	}
 	in, err := c.input()
 	if err != nil {
-		return fmt.Errorf("tz: %w; write it like Europe/Amsterdam", err)
+		return fmt.Errorf("tz: %w", err)
 	}
 	_, err = normalize.Read(strings.NewReader(""), in, ingest.Discard)
 	return err

@@ -76,8 +76,12 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // authorized compares hashes, so that the time taken tells nothing of the token's length either.
 func (h *handler) authorized(r *http.Request) bool {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		// fly-log-shipper sends a password.
+		_, token, _ = r.BasicAuth()
+	}
 	given := sha256.Sum256([]byte(token))
-	return subtle.ConstantTimeCompare(given[:], h.token[:]) == 1 && strings.EqualFold(scheme, "Bearer")
+	return subtle.ConstantTimeCompare(given[:], h.token[:]) == 1
 }
 
 func (h *handler) receive(w http.ResponseWriter, r *http.Request) (tally normalize.Tally, status int, err error) {

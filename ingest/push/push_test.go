@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
+	"encoding/base64"
 	"errors"
 	"net/http"
 	"slices"
@@ -37,20 +38,21 @@ func TestAnswers(t *testing.T) {
 		congestion, flush   error
 		status, durable     int
 	}{
-		"Logpush's test":         {body: gzipped(`{"content":"tests"}`), status: 200},
-		"Logpush":                {body: gzipped(logpush), status: 200, durable: 1},
-		"a Tail Worker":          {body: "[" + testkit.TailItem("hello", now) + "]", status: 200, durable: 2},
-		"fly-log-shipper":        {body: "[" + line + "]", status: 200, durable: 1},
-		"PostHog":                {body: webhook, status: 200, durable: 1},
-		"no token":               {body: line, authorization: "Bearer ", status: 401},
-		"a wrong token":          {body: line, authorization: "Bearer " + token + "x", status: 401},
-		"another scheme":         {body: line, authorization: "Basic " + token, status: 401},
-		"nothing known":          {body: "hello", status: 400},
-		"an archive cut short":   {body: gzipped(logpush)[:40], status: 400},
-		"too large":              {body: padding + line, status: 413},
-		"too large decompressed": {body: gzipped(padding + line), status: 413},
-		"a full queue":           {body: line, congestion: away, status: 503},
-		"a failed flush":         {body: line, flush: away, status: 503},
+		"Logpush's test":          {body: gzipped(`{"content":"tests"}`), status: 200},
+		"Logpush":                 {body: gzipped(logpush), status: 200, durable: 1},
+		"a Tail Worker":           {body: "[" + testkit.TailItem("hello", now) + "]", status: 200, durable: 2},
+		"fly-log-shipper":         {body: "[" + line + "]", status: 200, durable: 1},
+		"PostHog":                 {body: webhook, status: 200, durable: 1},
+		"the token as a password": {body: line, authorization: "Basic " + base64.StdEncoding.EncodeToString([]byte("fly:"+token)), status: 200, durable: 1},
+		"no token":                {body: line, authorization: "Bearer ", status: 401},
+		"a wrong token":           {body: line, authorization: "Bearer " + token + "x", status: 401},
+		"another scheme":          {body: line, authorization: "Token " + token, status: 401},
+		"nothing known":           {body: "hello", status: 400},
+		"an archive cut short":    {body: gzipped(logpush)[:40], status: 400},
+		"too large":               {body: padding + line, status: 413},
+		"too large decompressed":  {body: gzipped(padding + line), status: 413},
+		"a full queue":            {body: line, congestion: away, status: 503},
+		"a failed flush":          {body: line, flush: away, status: 503},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cfg, q := Config{Listen: testkit.FreeAddress(t), Token: token, MaxMiB: 1}, &testkit.Queue{}

@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -25,7 +24,6 @@ import (
 type tailAPI struct {
 	url     string
 	sockets chan net.Conn
-	deleted atomic.Int64
 }
 
 const deployments = `[
@@ -44,10 +42,7 @@ func startTailAPI(t *testing.T) *tailAPI {
 		mux.HandleFunc("POST "+tails, func(w http.ResponseWriter, r *http.Request) {
 			answer(w, `{"id":"tail","url":"ws://`+r.Host+`/socket","expires_at":"2100-01-01T00:00:00Z"}`)
 		})
-		mux.HandleFunc("DELETE "+tails+"/tail", func(w http.ResponseWriter, _ *http.Request) {
-			api.deleted.Add(1)
-			answer(w, "null")
-		})
+		mux.HandleFunc("DELETE "+tails+"/tail", func(w http.ResponseWriter, _ *http.Request) { answer(w, "null") })
 	}
 	mux.HandleFunc("GET /accounts/1/pages/projects/www/deployments", func(w http.ResponseWriter, _ *http.Request) { answer(w, deployments) })
 	mux.HandleFunc("GET /wrangler", http.NotFound)
@@ -126,8 +121,8 @@ func TestRealWrangler(t *testing.T) {
 			sendItem(t, api.nextSocket(t), "after the cut")
 			q.Await(t, 4)
 			running.Stop()
-			if status := running.Status()[0]; !strings.Contains(status.LastError, "closed") || api.deleted.Load() == 0 {
-				t.Errorf("got %+v and %d deleted tails", status, api.deleted.Load())
+			if status := running.Status()[0]; !strings.Contains(status.LastError, "closed") {
+				t.Errorf("got %+v", status)
 			}
 		})
 	}

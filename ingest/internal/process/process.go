@@ -86,7 +86,8 @@ func (p Program) Run(ctx context.Context, consume func(stdout io.Reader) error) 
 		_ = stdout.SetReadDeadline(time.Now().Add(pipeTimeout))
 	})()
 	exited, complaint := make(chan error, 1), make(chan string, 1)
-	go func() { exited <- cmd.Wait(); stop() }()
+	stopped := make(chan struct{})
+	go func() { exited <- cmd.Wait(); stop(); close(stopped) }()
 	go func() { complaint <- p.lastLines(stderr) }()
 
 	readErr := ingest.Guard(func() error { return consume(stdout) })
@@ -95,7 +96,8 @@ func (p Program) Run(ctx context.Context, consume func(stdout io.Reader) error) 
 	case exitErr = <-exited:
 	case <-time.After(time.Second):
 		stop()
-		<-exited
+		// It has closed its output but lives on. The exit that our signal causes is no news.
+		<-stopped
 	}
 	said := <-complaint
 	switch {
