@@ -1,5 +1,5 @@
 // Package queries holds rallylog's SQL: the steps that derive rallies and
-// spend, the views, and the saved queries.
+// spend, the views, the findings, and the saved queries.
 package queries
 
 import (
@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-//go:embed derive views *.sql
+//go:embed derive views findings *.sql
 var files embed.FS
 
 // file is a .sql file. Its opening comment may hold "-- key: value" lines.
@@ -66,5 +66,5 @@ func Views() (statements []string) {
 	for _, view := range builtIn("views") {
 		statements = append(statements, view.text)
 	}
-	return statements
+	return append(statements, findingsViews()...)
 }

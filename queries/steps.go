@@ -8,41 +8,67 @@ import (
 // Step is one statement of those that bring the derived tables up to date. Its
 // file is a SELECT under a line that says what becomes of the rows:
 //
-//	-- keep: NAME      they are a temporary table for later steps
+//	-- keep: NAME      they are a temporary table for the lane's later steps
 //	-- append: TABLE   they are inserted
 //	-- replace: TABLE  they replace the rows of a second SELECT, and only the difference is written
 type Step struct {
 	Name, SQL string
-	// Keeps is the temporary table that it makes, if any.
-	Keeps string
+	// Keeps is the temporary table that it makes, if any, and Select its rows.
+	Keeps, Select string
 	// Needs is a temporary table without rows in which it has nothing to do.
 	Needs string
+	// After names the steps of other lanes that it waits for.
+	After []string
+	// Shortcut, if set, does the same as SQL, but faster, when the table Replaced is empty.
+	Shortcut string
 }
 
+// Replaced is the temporary table of the rows that the next step replaces.
+const Replaced = "replaced"
+
 // A row on one side only is new, or else retired. Of two with one key, the new one has the higher version.
-const replaceTemplate = `INSERT INTO %s
+const (
+	differenceTemplate = `INSERT INTO %s
 SELECT * EXCEPT retired, {round:UInt64}, any(retired) FROM (
 SELECT *, 0 AS retired FROM (
 %s
-) UNION ALL SELECT * EXCEPT (round, deleted), 1 FROM (
-%s
-)) GROUP BY ALL HAVING count() = 1`
+) UNION ALL SELECT * EXCEPT (round, deleted), 1 FROM ` + Replaced + `
+) GROUP BY ALL HAVING count() = 1`
+	allNewTemplate = "INSERT INTO %s\nSELECT *, {round:UInt64}, 0 FROM (\n%s\n)"
+)
 
-// Steps returns the steps in the order in which they run. They take the
-// parameters round, settled and until.
-func Steps() (steps []Step) {
-	for _, f := range builtIn("derive") {
-		step := Step{Name: f.name, Keeps: f.directive("keep"), Needs: f.directive("needs")}
-		switch {
-		case step.Keeps != "":
-			step.SQL = fmt.Sprintf("CREATE OR REPLACE TEMPORARY TABLE %s AS\n%s", step.Keeps, f.text)
+// Lanes returns the folders of derive/. They run side by side, but for what their steps come after.
+func Lanes() (names []string) {
+	folders, _ := files.ReadDir("derive")
+	for _, folder := range folders {
+		names = append(names, folder.Name())
+	}
+	return names
+}
+
+// Steps returns a lane's steps, to be run in order in one session. They take
+// the parameters round, settled and until.
+func Steps(lane string) (steps []Step) {
+	for _, f := range builtIn("derive/" + lane) {
+		step := Step{Name: lane + "/" + f.name, Needs: f.directive("needs"), After: strings.Fields(f.directive("after"))}
+		switch table := f.directive("replace"); {
+		case table != "":
+			fresh, stored, _ := strings.Cut(f.text, ";\n")
+			before := step.keeping(Replaced, stored)
+			before.Name += " (before)"
+			steps = append(steps, before)
+			step.SQL, step.Shortcut = fmt.Sprintf(differenceTemplate, table, fresh), fmt.Sprintf(allNewTemplate, table, fresh)
 		case f.directive("append") != "":
 			step.SQL = fmt.Sprintf("INSERT INTO %s\n%s", f.directive("append"), f.text)
 		default:
-			fresh, stored, _ := strings.Cut(f.text, ";\n")
-			step.SQL = fmt.Sprintf(replaceTemplate, f.directive("replace"), fresh, stored)
+			step = step.keeping(f.directive("keep"), f.text)
 		}
 		steps = append(steps, step)
 	}
 	return steps
+}
+
+func (s Step) keeping(table, rows string) Step {
+	s.Keeps, s.Select, s.SQL = table, rows, fmt.Sprintf("CREATE OR REPLACE TEMPORARY TABLE %s AS\n%s", table, rows)
+	return s
 }

@@ -43,9 +43,11 @@ file could not be read. Everything else is loaded in either case.`,
 			if err != nil {
 				return err
 			}
-			if input.Mapping, err = a.mapping(); err != nil {
+			settings, err := a.config()
+			if err != nil {
 				return err
 			}
+			input.Mapping = settings.Mapping
 			store, err := a.openStore()
 			if err != nil {
 				return err
@@ -121,5 +123,3 @@ func (a *app) importPaths(ctx context.Context, store *pipeline.Store, paths []st
 	}
 	return a.summarize(ctx, store, results, rejects.first, time.Since(started))
 }
-
-func (a *app) mapping() (*normalize.Mapping, error) { return nil, nil }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"rallylog/internal/config"
 	"rallylog/internal/output"
 	"rallylog/internal/pipeline"
 	"rallylog/normalize"
@@ -53,6 +55,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags.StringVar(&a.configPath, "config", "", "configuration `file` (RALLYLOG_CONFIG, else rallylog.toml if there is one)")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log each step and its time")
 	root.AddCommand(a.demoCommand(), a.importCommand(), a.queryCommand(), a.sqlCommand())
+	root.AddCommand(a.operationCommands()...)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -112,6 +115,18 @@ func (a *app) openStore() (*pipeline.Store, error) {
 		return nil, err
 	}
 	return pipeline.Open(options)
+}
+
+// namedConfig is the configuration file that the user has named, or "".
+func (a *app) namedConfig() string { return cmp.Or(a.configPath, os.Getenv("RALLYLOG_CONFIG")) }
+
+// config returns the defaults if no file is named and the folder has none.
+func (a *app) config() (*config.Config, error) {
+	settings, err := config.Load(cmp.Or(a.namedConfig(), config.FileName))
+	if errors.Is(err, fs.ErrNotExist) && a.namedConfig() == "" {
+		return config.Default(), nil
+	}
+	return settings, err
 }
 
 func userDataDir(name string) (string, error) {

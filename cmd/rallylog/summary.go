@@ -67,7 +67,7 @@ func (a *app) summarize(ctx context.Context, store *pipeline.Store, results []fi
 			notes = append(notes, output.Line(result.Path)+": "+note)
 		}
 		if result.Err != nil {
-			failures = append(failures, result.Err.Error())
+			failures = append(failures, output.Line(result.Path)+": "+result.Err.Error())
 		}
 	}
 

@@ -102,6 +102,7 @@ func (l *loader) load(ctx context.Context, lease *bus.Lease, healthy func()) err
 	if err != nil {
 		return err
 	}
+	defer refresher.Close()
 	reader, err := l.queue.NewReader(ctx)
 	if err != nil {
 		return err

@@ -31,6 +31,10 @@ const (
 	logFile   = "log"
 
 	startTimeout = 2 * time.Minute
+
+	// allocatorTuning has the engine reuse freed memory, which it otherwise spends a tenth of
+	// an import faulting back in. config.xml bounds how much it keeps.
+	allocatorTuning = "JE_MALLOC_CONF=prof:false,oversize_threshold:0,dirty_decay_ms:-1,percpu_arena:disabled,narenas:1,lg_extent_max_active_fit:20"
 )
 
 // service is a command's side of one host.
@@ -129,7 +133,7 @@ func (s *service) spawn(ctx context.Context, vacancy *os.File) error {
 
 	host.Dir, host.Stdout, host.Stderr = s.dir, log, log
 	// The engine takes its zone from TZ alone. The host needs none of the command's secrets.
-	host.Env = []string{"TZ=UTC", "HOME=" + s.dir}
+	host.Env = []string{"TZ=UTC", "HOME=" + s.dir, allocatorTuning}
 	host.ExtraFiles = []*os.File{vacancy}
 	host.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := host.Start(); err != nil {

@@ -22,11 +22,22 @@ CREATE OR REPLACE VIEW rallies (
     error String COMMENT 'The last error that a dispatch, run or bot message reported',
     author_id String COMMENT 'Who wrote the chat',
     prompt String COMMENT 'The first 2,000 characters of the chat',
-    position UInt32 COMMENT 'Orders the rallies of a thread that share a started_at'
+    position UInt32 COMMENT 'Orders the rallies of a thread that share a started_at',
+    orphaned Bool COMMENT 'It is a detached run whose sandbox session was lost',
+    healed_from LowCardinality(String) COMMENT 'lost_terminal or stalled, if it was that during its longest pause and then went on',
+    paused_at Nullable(DateTime64(3, 'UTC')) COMMENT 'When that pause began',
+    healed_at Nullable(DateTime64(3, 'UTC')) COMMENT 'When that pause ended',
+    evidence Array(UUID) COMMENT 'The event_ids of its first entry, its failure or skip, and its last activity',
+    thread_name String COMMENT 'From the threads table, or empty',
+    house_id String COMMENT 'The house of its thread, or empty',
+    house_name String COMMENT 'From the houses table, or empty',
+    author_name String COMMENT 'From the agents table, else author_id',
+    bot_names Array(String) COMMENT 'bots, each by its name in the agents table if it has one'
 ) AS
 WITH stretches AS (
-    SELECT source, since, until FROM derived_coverage FINAL WHERE NOT with_ids
+    SELECT source, since, until FROM derived_coverage FINAL
 ),
+(SELECT (groupArray(id), groupArray(name)) FROM stored_rows FINAL WHERE kind = 'agents' AND name != '') AS names,
 known AS (
     SELECT *, 'wrangler' AS wrangler_source, 'ledger' AS ledger_source, 'posthog' AS posthog_source FROM derived_rallies FINAL
 )
@@ -37,8 +48,11 @@ SELECT
     if(gate_lines > 0 OR started_at <= wrangler.until, known.gate_no, NULL) AS gate_no,
     if(NOT charged AND started_at <= greatest(ledger.until, posthog.until), 0, known.cost_usd) AS cost_usd,
     estimated_usd, unpriced_replies, overlapped, detached, dateDiff('millisecond', started_at, first_reply_at) AS first_reply_ms,
-    skips, error, author_id, prompt, position
+    skips, error, author_id, prompt, position, orphaned, healed_from, paused_at, healed_at, evidence,
+    threads.name AS thread_name, house_id, house_name,
+    transform(author_id, names.1, names.2, author_id) AS author_name, arrayMap(bot -> transform(bot, names.1, names.2, bot), bots) AS bot_names
 FROM known
+ANY LEFT JOIN threads USING (thread_id)
 ASOF LEFT JOIN stretches AS wrangler ON wrangler_source = wrangler.source AND started_at >= wrangler.since
 ASOF LEFT JOIN stretches AS ledger ON ledger_source = ledger.source AND started_at >= ledger.since
 ASOF LEFT JOIN stretches AS posthog ON posthog_source = posthog.source AND started_at >= posthog.since

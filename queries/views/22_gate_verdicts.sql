@@ -7,8 +7,9 @@ CREATE OR REPLACE VIEW gate_verdicts (
     verdict LowCardinality(String) COMMENT 'yes, no or unknown',
     link LowCardinality(String) COMMENT 'How the rally was found: trace, thread, time or none',
     message String COMMENT 'The line',
-    event_id UUID COMMENT 'The line in events'
+    event_id UUID COMMENT 'The line in events',
+    candidates Array(String) COMMENT 'With no link, the rallies that its time leaves possible'
 ) AS
-SELECT ts, rally_id, thread_id, trace_id, bot, verdict, link, message, event_id
+SELECT ts, rally_id, thread_id, trace_id, bot, verdict, link, message, event_id, candidates
 FROM derived_lines FINAL WHERE kind = 'dispatch.gate'
 COMMENT 'One row per [dispatch.gate] line: an ambient bot asked whether to speak'

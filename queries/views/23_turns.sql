@@ -9,8 +9,9 @@ CREATE OR REPLACE VIEW turns (
     calls Nullable(UInt32) COMMENT 'Tools called',
     link LowCardinality(String) COMMENT 'How the rally was found: trace, thread, time or none',
     message String COMMENT 'The line',
-    event_id UUID COMMENT 'The line in events'
+    event_id UUID COMMENT 'The line in events',
+    candidates Array(String) COMMENT 'With no link, the rallies that its time leaves possible'
 ) AS
-SELECT ts, rally_id, thread_id, trace_id, bot, tools, rounds, calls, link, message, event_id
+SELECT ts, rally_id, thread_id, trace_id, bot, tools, rounds, calls, link, message, event_id, candidates
 FROM derived_lines FINAL WHERE kind = 'dispatch.turn'
 COMMENT 'One row per [dispatch.turn] line: a bot took its turn'

@@ -9,10 +9,13 @@ CREATE OR REPLACE VIEW spend (
     status String COMMENT 'matched, mismatch, unchecked, ledger_missing, posthog_missing or unmetered',
     replies UInt32 COMMENT 'Replies that fell within it',
     ledger_rows UInt32 COMMENT 'Rows in the ledger',
-    posthog_rows UInt32 COMMENT 'Events in PostHog'
+    posthog_rows UInt32 COMMENT 'Events in PostHog',
+    ledger_covers Bool COMMENT 'The ledger was being collected at ts',
+    posthog_covers Bool COMMENT 'PostHog was being collected at ts',
+    evidence Array(UUID) COMMENT 'The event_ids of one of its replies, and of one charge from each side'
 ) AS
 WITH stretches AS (
-    SELECT source, since, until FROM derived_coverage FINAL WHERE NOT with_ids
+    SELECT source, since, until FROM derived_coverage FINAL
 ),
 (SELECT groupUniqArray(seam) FROM stored_posthog_seams) AS posthog_seams,
 compared AS (
@@ -30,12 +33,12 @@ SELECT
     if(ledger_rows > 0, ledger_usd, posthog_usd) AS cost_usd,
     multiIf(
         ledger_rows > 0 AND posthog_rows > 0, multiIf(ifNull(agree, false), 'matched', unpriced_rows > 0, 'unchecked', 'mismatch'),
-        (ledger_rows = 0 AND ts > ledger.until) OR (posthog_rows = 0 AND ts > posthog.until), 'unchecked',
+        (ledger_rows = 0 AND NOT ledger_covers) OR (posthog_rows = 0 AND NOT posthog_covers), 'unchecked',
         posthog_rows > 0, 'ledger_missing',
         ledger_rows > 0, 'posthog_missing',
         'unmetered'
     ) AS status,
-    replies, ledger_rows, posthog_rows
+    replies, ledger_rows, posthog_rows, toBool(ts <= ledger.until) AS ledger_covers, toBool(ts <= posthog.until) AS posthog_covers, evidence
 FROM compared
 ASOF LEFT JOIN stretches AS ledger ON ledger_source = ledger.source AND ts >= ledger.since
 ASOF LEFT JOIN stretches AS posthog ON posthog_source = posthog.source AND ts >= posthog.since

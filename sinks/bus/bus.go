@@ -19,7 +19,7 @@ import (
 const (
 	// queueBytes is how much a new queue holds before it pushes back.
 	queueBytes     = 1 << 30
-	requestTimeout = 30 * time.Second
+	requestTimeout = 10 * time.Second
 	reconnectWait  = 250 * time.Millisecond
 )
 

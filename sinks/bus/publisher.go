@@ -38,8 +38,8 @@ type Publisher struct {
 	// changed is signalled whenever any field below changes in a way that someone may wait for.
 	changed sync.Cond
 	filling *pack.Builder
-	// due means that filling should be sent although it is not full.
-	due bool
+	// filling is sent before it is full if it has aged, or a caller has flushed it.
+	aged, flushed bool
 	// taken counts the packs given to the sender, and queued those that JetStream has acknowledged.
 	taken, queued uint64
 	sequence      uint64
@@ -83,7 +83,7 @@ func (p *Publisher) add(record func(*pack.Builder)) error {
 	}
 	if p.filling.Size() == 0 {
 		taken := p.taken
-		time.AfterFunc(packAge, func() { p.update(func() { p.due = p.due || p.taken == taken }) })
+		time.AfterFunc(packAge, func() { p.update(func() { p.aged = p.aged || p.taken == taken }) })
 	}
 	if record(p.filling); p.full() {
 		p.changed.Broadcast()
@@ -107,7 +107,7 @@ func (p *Publisher) flush(ctx context.Context, evenEmpty bool) (uint64, error) {
 	defer p.mu.Unlock()
 	wanted := p.taken
 	if evenEmpty || p.filling.Size() > 0 {
-		wanted, p.due = wanted+1, true
+		wanted, p.flushed = wanted+1, true
 		p.changed.Broadcast()
 	}
 	for p.queued < wanted {
@@ -165,14 +165,14 @@ func (p *Publisher) send(ctx context.Context) {
 func (p *Publisher) exchange(empty *pack.Builder) (ready *pack.Builder, more bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for !p.full() && !p.due && p.err == nil {
+	for !p.full() && !p.aged && !p.flushed && p.err == nil {
 		p.changed.Wait()
 	}
 	if p.err != nil {
 		return nil, false
 	}
-	ready, more = p.filling, !p.due
-	p.filling, p.due, p.taken = empty, false, p.taken+1
+	ready, more = p.filling, p.full() && !p.flushed
+	p.filling, p.aged, p.flushed, p.taken = empty, false, false, p.taken+1
 	p.changed.Broadcast()
 	return ready, more
 }

@@ -4,14 +4,13 @@ package clickhouse
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net"
 	"net/url"
 	"strings"
-	"time"
 
 	chgo "github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -40,7 +39,7 @@ type Rows = driver.Rows
 // Params are values for a statement's {name:Type} placeholders. The server binds them.
 type Params map[string]any
 
-// Client runs statements one at a time in one session, so they share temporary tables.
+// Client runs statements. It is safe for concurrent use.
 type Client struct {
 	conn    driver.Conn
 	options *chgo.Options
@@ -59,6 +58,10 @@ var writerSettings = chgo.Settings{
 	"async_insert": 0,
 	// A backfill may span any number of months.
 	"max_partitions_per_insert_block": 0,
+	// Event ids and FINAL already make repeats harmless, and these two cost a third of an insert.
+	"optimize_on_insert": 0, "insert_deduplicate": 0, "deduplicate_insert": "disable",
+	// Building an index condition from a larger set takes longer than reading.
+	"use_index_for_in_with_subqueries_max_values": 20_000,
 	// Compiling takes longer than these statements run.
 	"compile_expressions": 0, "compile_aggregate_expressions": 0, "compile_sort_description": 0,
 }
@@ -122,9 +125,6 @@ func open(ctx context.Context, options chgo.Options, settings ...chgo.Settings) 
 	for _, some := range append(settings, options.Settings) {
 		maps.Copy(merged, some)
 	}
-	if options.Protocol == chgo.HTTP {
-		merged["session_id"] = rand.Text()
-	}
 	options.Settings = merged
 	conn, err := chgo.Open(&options)
 	if err != nil {
@@ -160,7 +160,6 @@ func (c Config) options() (*chgo.Options, error) {
 		options.Addr = []string{net.JoinHostPort(address.Hostname(), port)}
 	}
 	options.Auth.Database = cmp.Or(options.Auth.Database, DefaultDatabase)
-	options.MaxOpenConns, options.MaxIdleConns, options.ConnMaxLifetime = 1, 1, 10*365*24*time.Hour
 	if c.Dial != nil {
 		options.DialContext = func(ctx context.Context, _ string) (net.Conn, error) { return c.Dial(ctx) }
 	}
@@ -176,7 +175,7 @@ func (c Config) Place() (address, database string, err error) {
 	return options.Addr[0], options.Auth.Database, nil
 }
 
-// Close ends the session.
+// Close ends its connections.
 func (c *Client) Close() { _ = c.conn.Close() }
 
 // Exec runs a statement that returns nothing.
@@ -184,9 +183,12 @@ func (c *Client) Exec(ctx context.Context, statement string, params Params) erro
 	return plain(c.conn.Exec(ctx, statement, params.arguments(statement)...))
 }
 
-// Query runs a statement that returns rows. Close them before the next one.
+// Query runs a statement that returns rows.
 func (c *Client) Query(ctx context.Context, statement string, params Params) (Rows, error) {
 	rows, err := c.conn.Query(ctx, statement, params.arguments(statement)...)
+	if err == io.EOF { //nolint:errorlint // A lost connection wraps it.
+		err = errors.New("the statement has no result: use SELECT, SHOW, DESCRIBE or EXPLAIN")
+	}
 	return rows, plain(err)
 }
 
@@ -198,13 +200,6 @@ func (c *Client) Scan(ctx context.Context, statement string, params Params, into
 // Select reads a statement's result into a pointer to a slice of structs with `ch` tags.
 func (c *Client) Select(ctx context.Context, into any, statement string, params Params) error {
 	return plain(c.conn.Select(ctx, into, statement, params.arguments(statement)...))
-}
-
-// Exclusively returns a context whose statements first stop any that is still
-// running under the same name, such as one left behind by a killed process.
-func (c *Client) Exclusively(ctx context.Context, name string) context.Context {
-	return chgo.Context(ctx, chgo.WithQueryID(c.options.Auth.Database+"-"+name),
-		chgo.WithSettings(chgo.Settings{"replace_running_query": 1}))
 }
 
 // arguments leaves out what the statement does not use: given arguments and no

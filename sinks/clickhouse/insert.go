@@ -15,8 +15,13 @@ import (
 	"rallylog/sinks/pack"
 )
 
-// insertSettings size the parts that an insert makes.
-var insertSettings = chgo.Settings{"min_insert_block_size_rows": 131_072, "min_insert_block_size_bytes": 128 << 20}
+var insertSettings = chgo.Settings{
+	// These size the parts that an insert makes.
+	"min_insert_block_size_rows": 65_536, "min_insert_block_size_bytes": 128 << 20,
+	"parallel_view_processing": 1,
+	// Merges build the text index. Until then a search reads the few new parts.
+	"exclude_materialize_skip_indexes_on_insert": "by_word",
+}
 
 // encodedColumn is a column that is already in the native format.
 type encodedColumn struct {

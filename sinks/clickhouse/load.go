@@ -13,6 +13,7 @@ import (
 const (
 	// laneRows is how many rows a load takes before it opens another connection.
 	laneRows = 20_000
+	// maxLanes holds for large machines. Each lane keeps two of the server's cores busy.
 	maxLanes = 4
 )
 
@@ -61,7 +62,7 @@ func (l *Load) feed(table pack.Table, block piece) bool {
 		f = &feed{blocks: make(chan piece, maxLanes)}
 		l.feeds[table.Name] = f
 	}
-	if f.rows >= f.lanes*laneRows && f.lanes < min(maxLanes, runtime.NumCPU()) {
+	if f.rows >= f.lanes*laneRows && f.lanes < min(maxLanes, max(1, runtime.NumCPU()/2)) {
 		f.lanes++
 		l.group.Go(func() error {
 			if err := l.client.insert(l.ctx, table, l.round, f.blocks); err != nil {

@@ -1,0 +1,38 @@
+-- append: derived_rallies
+-- needs: touched_rallies
+-- Each touched rally's course, with its verdicts and cost. Time passes only as far as its thread is known to be complete.
+WITH latest_courses AS (
+    SELECT * FROM derived_courses FINAL WHERE (thread_id, rally_id) IN touched_rallies
+    UNION ALL
+    -- FINAL hides a course whose last version retires it.
+    SELECT * FROM derived_courses WHERE deleted AND round > {settled:UInt64} AND (thread_id, started_at, rally_id) IN (
+        SELECT thread_id, started_at, rally_id FROM derived_courses WHERE round > {settled:UInt64}
+            AND rally_id IN (SELECT rally_id FROM derived_courses WHERE deleted AND round > {settled:UInt64})
+        GROUP BY ALL HAVING argMax(deleted, version))
+),
+chats AS (
+    SELECT thread_id, entry_id AS rally_id, author_id, prompt FROM stored_chats
+    WHERE toStartOfMinute(ts) IN (SELECT toStartOfMinute(started_at) FROM derived_courses WHERE (thread_id, rally_id) IN touched_rallies)
+),
+shares AS (
+    SELECT
+        thread_id, rally_id, countIf(verdict != '') AS gate_lines, countIf(verdict = 'yes') AS gate_yes, countIf(verdict = 'no') AS gate_no,
+        max(charged) AS any_charged, sum(cost_usd) AS total_usd, sum(priced_replies) AS priced
+    FROM derived_shares FINAL WHERE (thread_id, rally_id) IN touched_rallies
+    GROUP BY thread_id, rally_id
+),
+completeness AS (
+    SELECT thread_id, max(until) AS complete_at FROM stored_spans
+    WHERE source = 'stream' AND NOT gap AND thread_id IN (SELECT thread_id FROM touched_rallies)
+    GROUP BY thread_id
+)
+SELECT
+    started_at, thread_id, rally_id, position, ended_at, if(due_at > complete_at, 'running', outcome) AS outcome_now,
+    replies, tool_calls, tool_errors, bots, trace_ids, estimated_usd, overlapped, detached, orphaned, author_id, prompt,
+    skips, error, first_reply_at, healed_from, paused_at, healed_at, evidence,
+    gate_lines, gate_yes, gate_no, any_charged, total_usd, replies - least(replies, priced) AS unpriced_replies,
+    {round:UInt64}, deleted
+FROM latest_courses
+ANY LEFT JOIN chats USING (thread_id, rally_id)
+LEFT JOIN shares USING (thread_id, rally_id)
+LEFT JOIN completeness USING (thread_id)

@@ -1,0 +1,119 @@
+package queries
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Severities are a finding's possible severities, the gravest first.
+var Severities = []string{"critical", "error", "warning", "info"}
+
+// Kind is one kind of finding: a SELECT that gives ts and summary, and any of
+// ended_at, thread_id, rally_id, trace_id, evidence and advice. Its file opens with:
+//
+//	-- severity: warning
+//	-- advice: What to do, unless the SELECT says
+type Kind struct {
+	Name string
+	// SQL gives every column of the findings view.
+	SQL string
+}
+
+// COLUMNS matches nothing where the file leaves a column out, and the default then stands alone.
+const kindTemplate = `SELECT
+    toDateTime64(assumeNotNull(ts), 3, 'UTC'), CAST(coalesce(COLUMNS('^ended_at$'), NULL), 'Nullable(DateTime64(3, \'UTC\'))'), %s, %s,
+    toString(coalesce(COLUMNS('^thread_id$'), '')), toString(coalesce(COLUMNS('^rally_id$'), '')), toString(coalesce(COLUMNS('^trace_id$'), '')),
+    replaceRegexpAll(leftUTF8(ifNull(summary, ''), 300), '\\s+', ' '), coalesce(COLUMNS('^advice$'), %s),
+    CAST(arrayConcat(COLUMNS('^evidence$'), []), 'Array(UUID)')
+FROM (
+%s
+)`
+
+// noFindings names the columns of a union, and is all of one that has no kinds.
+const noFindings = `SELECT toDateTime64(0, 3, 'UTC') AS ts, toNullable(ts) AS ended_at, '' AS kind, '' AS severity, '' AS thread_id,
+    '' AS rally_id, '' AS trace_id, '' AS summary, '' AS advice, CAST([], 'Array(UUID)') AS evidence WHERE false`
+
+func kindOf(f file) (Kind, error) {
+	severity := cmp.Or(strings.ToLower(f.directive("severity")), "warning")
+	if !slices.Contains(Severities, severity) {
+		return Kind{}, fmt.Errorf("%s.sql: the severity %q is not one of %s", f.name, severity, strings.Join(Severities, ", "))
+	}
+	body := strings.TrimRight(f.text, "; \t\r\n")
+	return Kind{f.name, fmt.Sprintf(kindTemplate, quote(f.name), quote(severity), quote(f.directive("advice")), body)}, nil
+}
+
+func kindsOf(found []file) (kinds []Kind, err error) {
+	for _, f := range found {
+		kind, err := kindOf(f)
+		if err != nil {
+			return nil, err
+		}
+		kinds = append(kinds, kind)
+	}
+	return kinds, nil
+}
+
+// Kinds returns the built-in kinds.
+func Kinds() []Kind {
+	kinds, err := kindsOf(builtIn("findings"))
+	if err != nil {
+		panic(err) // The files are embedded.
+	}
+	return kinds
+}
+
+// OwnKinds returns the kinds in a user's folder.
+func OwnKinds(folder string) ([]Kind, error) {
+	found, err := readFolder(os.DirFS(folder), ".")
+	if err != nil {
+		return nil, err
+	}
+	return kindsOf(found)
+}
+
+// Union is a SELECT of all that the kinds find.
+func Union(kinds []Kind) string {
+	selects := []string{noFindings}
+	for _, kind := range kinds {
+		selects = append(selects, kind.SQL)
+	}
+	return strings.Join(selects, "\nUNION ALL\n")
+}
+
+// OwnFindingsView returns the statement that makes these the user's kinds.
+// mark ends the view's comment, to tell later which kinds it has.
+func OwnFindingsView(kinds []Kind, mark string) string {
+	return "CREATE OR REPLACE VIEW " + ownFindings(kinds, mark)
+}
+
+func ownFindings(kinds []Kind, mark string) string {
+	return fmt.Sprintf("own_findings (%s) AS\n(%s)\nCOMMENT %s", findingColumns, Union(kinds), quote("The part of findings that your own files define. "+mark))
+}
+
+const findingColumns = `
+    ts DateTime64(3, 'UTC') COMMENT 'When the fault began',
+    ended_at Nullable(DateTime64(3, 'UTC')) COMMENT 'When it healed; NULL if it has not, or cannot',
+    kind String COMMENT 'The name of the file that found it',
+    severity String COMMENT 'critical, error, warning or info',
+    thread_id String COMMENT 'The thread affected, or empty',
+    rally_id String COMMENT 'The rally affected, or empty',
+    trace_id String COMMENT 'The trace affected, or empty',
+    summary String COMMENT 'What happened, on one line',
+    advice String COMMENT 'What to do',
+    evidence Array(UUID) COMMENT 'The event_ids of the events that show it'
+`
+
+// findingsViews leaves the user's kinds as they are, so that a broken file of theirs can never stop a load.
+func findingsViews() []string {
+	return []string{
+		"CREATE VIEW IF NOT EXISTS " + ownFindings(nil, ""),
+		fmt.Sprintf("CREATE OR REPLACE VIEW findings (%s) AS\n(%s\nUNION ALL\nSELECT * FROM own_findings)\nCOMMENT 'One row per fault found'", findingColumns, Union(Kinds())),
+	}
+}
+
+var quoteEscaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
+
+func quote(text string) string { return "'" + quoteEscaper.Replace(text) + "'" }
