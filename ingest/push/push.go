@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// DefaultListen is apart from the dashboard's address, so that either can be exposed alone.
+	// DefaultListen is apart from the address of /metrics, so that either can be exposed alone.
 	DefaultListen = "127.0.0.1:8687"
 	// DefaultMaxMiB is the largest batch that Logpush sends.
 	DefaultMaxMiB = 1024

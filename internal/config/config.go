@@ -28,7 +28,7 @@ import (
 const (
 	// FileName is the configuration's usual name.
 	FileName = "rallylog.toml"
-	// DefaultListen keeps the dashboard on this machine.
+	// DefaultListen keeps the endpoints on this machine.
 	DefaultListen = "127.0.0.1:8686"
 )
 
@@ -39,7 +39,7 @@ var Template string
 
 // Config is the whole file. A source is on if its section is present. It holds no secrets.
 type Config struct {
-	// Listen is the address of the dashboard, /metrics, /healthz and /readyz.
+	// Listen is the address of /metrics, /healthz and /readyz.
 	Listen string `toml:"listen"`
 
 	Streams   *streams.Config   `toml:"streams"`

@@ -25,6 +25,7 @@ type loader struct {
 	config  clickhouse.Config
 	log     *zap.Logger
 	failure atomic.Value
+	work    workMeter
 }
 
 func (l *loader) trouble() string {
@@ -36,7 +37,9 @@ func (l *loader) trouble() string {
 func (l *loader) run(ctx context.Context, patience time.Duration) error {
 	retries := bus.Retries(patience)
 	healthy := func() {
-		l.failure.Store("")
+		if was, _ := l.failure.Swap("").(string); was != "" {
+			l.log.Info("loading again")
+		}
 		retries.Reset()
 	}
 	var lease *bus.Lease
@@ -60,8 +63,7 @@ func (l *loader) run(ctx context.Context, patience time.Duration) error {
 		}
 		return err
 	}, backoff.WithContext(retries, ctx), func(err error, wait time.Duration) {
-		if ctx.Err() == nil {
-			l.failure.Store(err.Error())
+		if ctx.Err() == nil && l.failure.Swap(err.Error()) != err.Error() {
 			l.log.Warn("loading failed; the data stays queued", zap.Error(err), zap.Duration("retry_in", wait))
 		}
 	})
@@ -71,12 +73,12 @@ func (l *loader) run(ctx context.Context, patience time.Duration) error {
 // awaitLease also fails while the holder does, since then nothing is being loaded.
 func (l *loader) awaitLease(ctx context.Context, healthy func()) (*bus.Lease, error) {
 	for {
-		lease, holder, err := l.queue.TryLease(ctx, l.trouble)
+		lease, holder, err := l.queue.TryLease(ctx, bus.Loading, func() []byte { return []byte(l.trouble()) })
 		if lease != nil || err != nil {
 			return lease, err
 		}
-		if holder.Trouble != "" {
-			return nil, fmt.Errorf("in another rallylog process: %s", holder.Trouble)
+		if len(holder.Answer) > 0 {
+			return nil, fmt.Errorf("in another rallylog process: %s", holder.Answer)
 		}
 		healthy()
 		if err := sleep(ctx, leasePoll); err != nil {
@@ -108,7 +110,11 @@ func (l *loader) load(ctx context.Context, lease *bus.Lease, healthy func()) err
 		return err
 	}
 	defer reader.Close()
-	r := rounds{client: client, refresher: refresher, reader: reader, lease: lease, log: l.log}
+	// With nothing queued, no round would come to show that the trouble is over.
+	if backlog, err := l.queue.Backlog(ctx); err == nil && backlog.Packs == 0 {
+		healthy()
+	}
+	r := rounds{client: client, refresher: refresher, reader: reader, lease: lease, log: l.log, work: &l.work}
 	for {
 		if err := r.next(ctx); err != nil {
 			return err

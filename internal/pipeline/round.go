@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -36,8 +37,12 @@ type rounds struct {
 	reader    *bus.Reader
 	lease     *bus.Lease
 	log       *zap.Logger
+	work      *workMeter
 	started   time.Time
 }
+
+// workMeter adds up the rounds that were completed.
+type workMeter struct{ rounds, events, nanoseconds atomic.Int64 }
 
 func (r *rounds) next(ctx context.Context) error {
 	if err := sleep(ctx, roundSpacing-time.Since(r.started)); err != nil {
@@ -60,6 +65,9 @@ func (r *rounds) next(ctx context.Context) error {
 	if err := r.refresher.Refresh(ctx, r.lease.Confirm); err != nil {
 		return err
 	}
+	r.work.rounds.Add(1)
+	r.work.events.Add(int64(events))
+	r.work.nanoseconds.Add(int64(time.Since(r.started)))
 	return r.reader.Acknowledge(ctx)
 }
 

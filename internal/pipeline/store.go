@@ -84,12 +84,7 @@ func (s *Store) catchUp(ctx context.Context) error {
 		return err
 	}
 	defer queue.Close()
-	client, err := clickhouse.OpenWriter(ctx, s.writerConfig())
-	if err != nil {
-		return err
-	}
-	current, err := client.Current(ctx, queries.Views())
-	client.Close()
+	current, err := s.current(ctx)
 	if err != nil {
 		return err
 	}
@@ -101,12 +96,18 @@ func (s *Store) catchUp(ctx context.Context) error {
 	return intake.Settle(ctx)
 }
 
-// connect starts the embedded services side by side, and connects to the queue.
-func (s *Store) connect(ctx context.Context) (queue *bus.Bus, err error) {
-	config, err := s.busConfig()
+// current reports whether ClickHouse has this release's tables and views.
+func (s *Store) current(ctx context.Context) (bool, error) {
+	client, err := clickhouse.OpenWriter(ctx, s.writerConfig())
 	if err != nil {
-		return nil, err
+		return false, err
 	}
+	defer client.Close()
+	return client.Current(ctx, queries.Views())
+}
+
+// connect starts the embedded services side by side, and connects to the queue.
+func (s *Store) connect(ctx context.Context) (*bus.Bus, error) {
 	var group errgroup.Group
 	if s.options.ClickHouseURL == "" {
 		group.Go(func() error {
@@ -114,11 +115,20 @@ func (s *Store) connect(ctx context.Context) (queue *bus.Bus, err error) {
 			return err
 		})
 	}
-	queue, err = bus.Connect(ctx, config)
+	queue, err := s.queue(ctx)
 	if err = errors.Join(err, group.Wait()); err != nil && queue != nil {
 		queue.Close()
 	}
 	return queue, err
+}
+
+// queue connects to NATS alone.
+func (s *Store) queue(ctx context.Context) (*bus.Bus, error) {
+	config, err := s.busConfig()
+	if err != nil {
+		return nil, err
+	}
+	return bus.Connect(ctx, config)
 }
 
 func (s *Store) writerConfig() clickhouse.Config {

@@ -1,5 +1,5 @@
 // Package bus is the durable queue, on NATS JetStream, between the readers of
-// sources and the loader. It also keeps checkpoints and the loader's lease.
+// sources and the loader. It also keeps checkpoints and leases.
 package bus
 
 import (
@@ -96,6 +96,14 @@ type Backlog struct {
 	First uint64
 	// Oldest is when that pack was queued, if there is one.
 	Oldest time.Time
+}
+
+// Lag is how long the oldest pack has waited, or 0.
+func (b Backlog) Lag() time.Duration {
+	if b.Packs == 0 {
+		return 0
+	}
+	return max(time.Since(b.Oldest), 0)
 }
 
 // Backlog asks the server what the queue holds.

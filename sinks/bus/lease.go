@@ -10,51 +10,69 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
+// leaseTimeout is how long a holder that is still connected may stay silent, as a suspended process does.
+const leaseTimeout = 10 * time.Second
+
+// Role is a job that only one process may do for a queue. Its value is its lease's key.
+type Role string
+
+// The roles.
 const (
-	leaseKey = "lease"
-	// leaseTimeout is how long a holder that is still connected may stay silent, as a suspended process does.
-	leaseTimeout = 10 * time.Second
+	Loading    Role = "lease"
+	Collecting Role = "collecting"
 )
 
-// Lease is the right to load the queue. It names an inbox on which its holder
+// Lease is the right to a role. It names an inbox on which its holder
 // answers, so NATS itself tells at once when the holder has died.
 type Lease struct {
 	bus      *Bus
+	role     Role
 	inbox    *nats.Subscription
 	revision uint64
 }
 
-// Holder is what another process says of the lease that it holds.
+// Holder is the process that holds a lease.
 type Holder struct {
-	// Trouble is why its loading fails, or empty.
-	Trouble string
+	// Answer is what it says of itself.
+	Answer []byte
+	// Silent means that it is connected but did not answer, and so may be replaced.
+	Silent bool
 }
 
 // TryLease takes the lease unless a live process holds it, and otherwise
-// returns that holder. Rivals are told trouble().
-func (b *Bus) TryLease(ctx context.Context, trouble func() string) (*Lease, *Holder, error) {
-	holder, revision, err := b.askHolder(ctx)
-	if holder != nil || err != nil {
-		return nil, holder, err
+// returns that holder. Whoever asks is told answer().
+func (b *Bus) TryLease(ctx context.Context, role Role, answer func() []byte) (*Lease, *Holder, error) {
+	for {
+		holder, revision, err := b.askHolder(ctx, role)
+		if holder.live() || err != nil {
+			return nil, holder, err
+		}
+		inbox, err := b.conn.Subscribe(b.conn.NewInbox(), func(question *nats.Msg) { _ = question.Respond(answer()) })
+		if err != nil {
+			return nil, nil, err
+		}
+		lease := &Lease{bus: b, role: role, inbox: inbox}
+		if lease.revision, err = b.state.Update(ctx, string(role), []byte(inbox.Subject), revision); err == nil {
+			return lease, nil, nil
+		}
+		lease.Release()
+		if rivalWasQuicker := errors.Is(err, jetstream.ErrKeyExists); !rivalWasQuicker {
+			return nil, nil, err
+		}
 	}
-	inbox, err := b.conn.Subscribe(b.conn.NewInbox(), func(question *nats.Msg) { _ = question.Respond([]byte(trouble())) })
-	if err != nil {
-		return nil, nil, err
-	}
-	lease := &Lease{bus: b, inbox: inbox}
-	if lease.revision, err = b.state.Update(ctx, leaseKey, []byte(inbox.Subject), revision); err == nil {
-		return lease, nil, nil
-	}
-	lease.Release()
-	if errors.Is(err, jetstream.ErrKeyExists) {
-		err = nil // A rival was quicker.
-	}
-	return nil, &Holder{}, err
 }
 
-// askHolder returns nil if nobody holds the lease, and then the revision to take it from.
-func (b *Bus) askHolder(ctx context.Context) (*Holder, uint64, error) {
-	entry, err := b.state.Get(ctx, leaseKey)
+func (h *Holder) live() bool { return h != nil && !h.Silent }
+
+// Holder returns nil if no process has the role.
+func (b *Bus) Holder(ctx context.Context, role Role) (*Holder, error) {
+	holder, _, err := b.askHolder(ctx, role)
+	return holder, err
+}
+
+// askHolder also returns the revision to take the lease from.
+func (b *Bus) askHolder(ctx context.Context, role Role) (*Holder, uint64, error) {
+	entry, err := b.state.Get(ctx, string(role))
 	if errors.Is(err, jetstream.ErrKeyNotFound) {
 		return nil, 0, nil
 	}
@@ -64,13 +82,15 @@ func (b *Bus) askHolder(ctx context.Context) (*Holder, uint64, error) {
 	asking, cancel := context.WithTimeout(ctx, leaseTimeout)
 	defer cancel()
 	answer, err := b.conn.RequestWithContext(asking, string(entry.Value()), nil)
-	if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, context.DeadlineExceeded) {
+	switch {
+	case errors.Is(err, nats.ErrNoResponders):
 		return nil, entry.Revision(), nil
-	}
-	if err != nil {
+	case errors.Is(err, context.DeadlineExceeded):
+		return &Holder{Silent: true}, entry.Revision(), nil
+	case err != nil:
 		return nil, 0, err
 	}
-	return &Holder{Trouble: string(answer.Data)}, 0, nil
+	return &Holder{Answer: answer.Data}, entry.Revision(), nil
 }
 
 // Abandoned reports whether packs are queued with nobody to load them.
@@ -79,16 +99,16 @@ func (b *Bus) Abandoned(ctx context.Context) (bool, error) {
 	if err != nil || backlog.Packs == 0 {
 		return false, err
 	}
-	holder, _, err := b.askHolder(ctx)
-	return holder == nil && err == nil, err
+	holder, err := b.Holder(ctx, Loading)
+	return !holder.live() && err == nil, err
 }
 
-// ErrLeaseLost means that another process has taken over the loading.
-var ErrLeaseLost = errors.New("another process took over the loading")
+// ErrLeaseLost means that another process has taken over the role.
+var ErrLeaseLost = errors.New("another process took over")
 
 // Confirm returns ErrLeaseLost if the lease has passed to another.
 func (l *Lease) Confirm(ctx context.Context) error {
-	entry, err := l.bus.state.Get(ctx, leaseKey)
+	entry, err := l.bus.state.Get(ctx, string(l.role))
 	if err != nil {
 		return fmt.Errorf("confirm the lease: %w", err)
 	}

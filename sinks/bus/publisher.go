@@ -19,6 +19,9 @@ const (
 	packBytes = 1 << 20
 	// packAge is the longest that a record waits for company.
 	packAge = 200 * time.Millisecond
+	// coverageAge is the same for a source's growing coverage. Each pack costs
+	// the loader a round, and quiet collectors report theirs every few seconds.
+	coverageAge = 30 * time.Second
 	// envelopeBytes leaves room for headers in a message.
 	envelopeBytes = 4096
 
@@ -40,6 +43,8 @@ type Publisher struct {
 	filling *pack.Builder
 	// filling is sent before it is full if it has aged, or a caller has flushed it.
 	aged, flushed bool
+	// wait is the shortest that any record in filling has been given, or 0.
+	wait time.Duration
 	// taken counts the packs given to the sender, and queued those that JetStream has acknowledged.
 	taken, queued uint64
 	sequence      uint64
@@ -59,20 +64,24 @@ func (b *Bus) NewPublisher(ctx context.Context, patience time.Duration) *Publish
 
 // Event queues a copy of e.
 func (p *Publisher) Event(e *normalize.Event) error {
-	return p.add(func(b *pack.Builder) { b.AddEvent(e) })
+	return p.add(packAge, func(b *pack.Builder) { b.AddEvent(e) })
 }
 
 // Reject queues a copy of r.
 func (p *Publisher) Reject(r *normalize.Reject) error {
-	return p.add(func(b *pack.Builder) { b.AddReject(r) })
+	return p.add(packAge, func(b *pack.Builder) { b.AddReject(r) })
 }
 
 // Span queues s.
 func (p *Publisher) Span(s normalize.Span) error {
-	return p.add(func(b *pack.Builder) { b.AddSpan(s) })
+	wait := packAge
+	if s.Thread == "" && !s.Gap {
+		wait = coverageAge
+	}
+	return p.add(wait, func(b *pack.Builder) { b.AddSpan(s) })
 }
 
-func (p *Publisher) add(record func(*pack.Builder)) error {
+func (p *Publisher) add(wait time.Duration, record func(*pack.Builder)) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for p.full() && p.err == nil {
@@ -81,9 +90,10 @@ func (p *Publisher) add(record func(*pack.Builder)) error {
 	if p.err != nil {
 		return p.err
 	}
-	if p.filling.Size() == 0 {
+	if p.wait == 0 || wait < p.wait {
 		taken := p.taken
-		time.AfterFunc(packAge, func() { p.update(func() { p.aged = p.aged || p.taken == taken }) })
+		p.wait = wait
+		time.AfterFunc(wait, func() { p.update(func() { p.aged = p.aged || p.taken == taken }) })
 	}
 	if record(p.filling); p.full() {
 		p.changed.Broadcast()
@@ -172,7 +182,7 @@ func (p *Publisher) exchange(empty *pack.Builder) (ready *pack.Builder, more boo
 		return nil, false
 	}
 	ready, more = p.filling, p.full() && !p.flushed
-	p.filling, p.aged, p.flushed, p.taken = empty, false, false, p.taken+1
+	p.filling, p.aged, p.flushed, p.wait, p.taken = empty, false, false, 0, p.taken+1
 	p.changed.Broadcast()
 	return ready, more
 }

@@ -1,0 +1,36 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/zeebo/xxh3"
+
+	"rallylog/queries"
+	"rallylog/sinks/clickhouse"
+)
+
+// DefineFindings makes kinds the user's own kinds of finding, unless they are
+// already. Each is first tried through reader, so only a working SELECT gets in.
+func (s *Store) DefineFindings(ctx context.Context, reader *clickhouse.Client, kinds []queries.Kind) error {
+	mark := ""
+	if len(kinds) > 0 {
+		mark = fmt.Sprintf("%016x", xxh3.HashString(queries.Union(kinds)))
+	}
+	var comment string
+	err := reader.Scan(ctx, "SELECT any(comment) FROM system.tables WHERE database = currentDatabase() AND name = 'own_findings'", nil, &comment)
+	if err != nil || comment == queries.OwnFindingsComment(mark) {
+		return err
+	}
+	for _, kind := range kinds {
+		if err := reader.Exec(ctx, queries.Trial(kind), nil); err != nil {
+			return fmt.Errorf("%s.sql, which must be a SELECT of at least ts and summary: %.600w", kind.Name, err)
+		}
+	}
+	writer, err := clickhouse.OpenWriter(ctx, s.writerConfig())
+	if err != nil {
+		return err
+	}
+	defer writer.Close()
+	return writer.Exec(ctx, queries.OwnFindingsView(kinds, mark), nil)
+}
