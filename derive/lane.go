@@ -67,7 +67,8 @@ func (l *lane) step(ctx context.Context, step queries.Step, p pass, hasRows map[
 	if err := l.session.Exec(ctx, step.SQL, p.params); err != nil {
 		return err
 	}
-	filled, err := l.session.HasRows(ctx, step.Keeps)
+	var filled bool
+	err := l.session.Scan(ctx, "SELECT toBool(count()) FROM "+step.Keeps, nil, &filled)
 	hasRows[step.Keeps] = filled
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -89,13 +88,8 @@ var sources = map[string]func(*testing.T) source{
 
 // Push cannot see a sender go away. It is down when its address is taken, or a sender delivers rubbish.
 func pushSource(t *testing.T) source {
-	cfg := push.Config{Listen: testkit.FreeAddress(t), Token: "a-token-made-up-for-tests"}
-	post := func(body string) bool {
-		req, _ := http.NewRequest(http.MethodPost, "http://"+cfg.Listen+push.Path, strings.NewReader(body))
-		req.Header.Set("Authorization", "Bearer "+cfg.Token)
-		resp, err := http.DefaultClient.Do(req)
-		return err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK
-	}
+	cfg := push.Config{Listen: testkit.FreeAddress(t), Token: testkit.PushToken}
+	post := func(body string) bool { return testkit.Push(cfg.Listen, []byte(body)) == http.StatusOK }
 	squatter := &http.Server{}
 	return source{
 		collector: func() ingest.Collector { return push.New(cfg) },

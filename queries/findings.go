@@ -17,20 +17,18 @@ var Severities = []string{"critical", "error", "warning", "info"}
 //	-- severity: warning
 //	-- advice: What to do, unless the SELECT says
 type Kind struct {
-	Name string
+	Name, Advice string
 	// SQL gives every column of the findings view.
 	SQL string
 }
 
-// COLUMNS matches nothing where the file leaves a column out, and the default then stands alone.
-const kindTemplate = `SELECT
-    toDateTime64(assumeNotNull(ts), 3, 'UTC'), CAST(coalesce(COLUMNS('^ended_at$'), NULL), 'Nullable(DateTime64(3, \'UTC\'))'), %s, %s,
-    toString(coalesce(COLUMNS('^thread_id$'), '')), toString(coalesce(COLUMNS('^rally_id$'), '')), toString(coalesce(COLUMNS('^trace_id$'), '')),
-    replaceRegexpAll(leftUTF8(ifNull(summary, ''), 300), '\\s+', ' '), coalesce(COLUMNS('^advice$'), %s),
-    CAST(arrayConcat(COLUMNS('^evidence$'), []), 'Array(UUID)')
-FROM (
-%s
-)`
+// A name that the file's SELECT lacks falls back on the WITH. Times and ids pass
+// through untouched, so that a filter on them still reaches an index.
+const kindTemplate = `SELECT * FROM (
+WITH CAST(NULL, 'Nullable(DateTime64(3, \'UTC\'))') AS ended_at, '' AS thread_id, '' AS rally_id, '' AS trace_id, %[3]s AS advice, CAST([], 'Array(UUID)') AS evidence
+SELECT * FROM (SELECT ts, ended_at, %[1]s, %[2]s, thread_id, rally_id, trace_id, replaceRegexpAll(leftUTF8(ifNull(summary, ''), 300), '\\s+', ' '), advice, evidence FROM (
+%[4]s
+)))`
 
 // noFindings names the columns of a union, and is all of one that has no kinds.
 const noFindings = `SELECT toDateTime64(0, 3, 'UTC') AS ts, toNullable(ts) AS ended_at, '' AS kind, '' AS severity, '' AS thread_id,
@@ -42,7 +40,7 @@ func kindOf(f file) (Kind, error) {
 		return Kind{}, fmt.Errorf("%s.sql: the severity %q is not one of %s", f.name, severity, strings.Join(Severities, ", "))
 	}
 	body := strings.TrimRight(f.text, "; \t\r\n")
-	return Kind{f.name, fmt.Sprintf(kindTemplate, quote(f.name), quote(severity), quote(f.directive("advice")), body)}, nil
+	return Kind{f.name, f.directive("advice"), fmt.Sprintf(kindTemplate, quote(f.name), quote(severity), quote(f.directive("advice")), body)}, nil
 }
 
 func kindsOf(found []file) (kinds []Kind, err error) {
@@ -90,7 +88,17 @@ func OwnFindingsView(kinds []Kind, mark string) string {
 }
 
 func ownFindings(kinds []Kind, mark string) string {
-	return fmt.Sprintf("own_findings (%s) AS\n(%s)\nCOMMENT %s", findingColumns, Union(kinds), quote("The part of findings that your own files define. "+mark))
+	return fmt.Sprintf("own_findings (%s) AS\n(%s)\nCOMMENT %s", findingColumns, Union(kinds), quote(OwnFindingsComment(mark)))
+}
+
+// OwnFindingsComment is the comment of the view that has this mark.
+func OwnFindingsComment(mark string) string {
+	return "The part of findings that your own files define. " + mark
+}
+
+// Trial is a statement that fails if the kind would break the findings view.
+func (k Kind) Trial() string {
+	return "SELECT CAST(ts, 'DateTime64(3)'), CAST(evidence, 'Array(UUID)'), * FROM (" + Union([]Kind{k}) + ") LIMIT 0"
 }
 
 const findingColumns = `

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-//go:embed derive views findings *.sql
+//go:embed derive views findings forensics *.sql
 var files embed.FS
 
 // file is a .sql file. Its opening comment may hold "-- key: value" lines.

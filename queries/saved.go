@@ -53,7 +53,7 @@ func All(folder string) ([]Saved, error) {
 	return slices.SortedFunc(maps.Values(byName), func(a, b Saved) int { return cmp.Compare(a.Name, b.Name) }), nil
 }
 
-// BuiltIn returns the built-in query that has this name.
+// BuiltIn returns the built-in query that has this name, which may start with a folder.
 func BuiltIn(name string) Saved {
 	text, err := files.ReadFile(name + ".sql")
 	if err != nil {

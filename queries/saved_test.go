@@ -10,6 +10,7 @@ import (
 
 	"rallylog/internal/sample"
 	"rallylog/internal/storetest"
+	"rallylog/normalize"
 	"rallylog/queries"
 )
 
@@ -92,11 +93,17 @@ var savedAnswers = []struct {
 		"invocation|exception 200 POST /api/threads/REDACTED/entries|1|2026-06-04T09:00:00.000Z|2026-06-04T09:00:00.000Z",
 		"invocation|ok 503 GET /api/houses/42|1|2026-06-04T09:11:01.000Z|2026-06-04T09:11:01.000Z"}},
 	{"slowest_routes", nil, []string{"POST|/api/threads/*/entries|3|2000|2900|3000|4", "GET|/api/houses/*|1|100|100|100|4"}},
+	{"spend_by_house", nil, []string{"Ops|h1|0.00505|2|0", "(unattributed)||0.002107|3|0"}},
+	{"spend_by_bot", nil, []string{"marco|0.0051|2|0", "(unattributed)|0.002007|2|0", "polo|0.00005|1|0"}},
+	{"findings", []string{"thread", "b"}, []string{"2026-06-03T09:20:00.000Z|NULL|error|ledger_missing|b|r3|PostHog has $0.005 for this trace, and the ledger has nothing|" +
+		"The insert into usage_events failed, usually on row-level security: only the service role may insert. Check the worker's Supabase key, and backfill from PostHog."}},
 	{"join_health", nil, []string{"3|1|4|1|5|1|0|0|0"}},
 }
 
 func TestSavedQueries(t *testing.T) {
-	store := newStore(t).History(twoDays())
+	store := newStore(t).History(twoDays()).
+		File("threads.csv", "id,name,status,house_id\nb,Billing,idle,h1\n", normalize.Input{}).File("houses.csv", "id,name\nh1,Ops\n", normalize.Input{})
+	store.Expect("SELECT DISTINCT thread_name, house_id, house_name FROM rallies", "Billing|h1|Ops", "||")
 	all, err := queries.All("")
 	storetest.Must(t, err)
 	for _, query := range all {

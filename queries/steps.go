@@ -13,8 +13,8 @@ import (
 //	-- replace: TABLE  they replace the rows of a second SELECT, and only the difference is written
 type Step struct {
 	Name, SQL string
-	// Keeps is the temporary table that it makes, if any, and Select its rows.
-	Keeps, Select string
+	// Keeps is the temporary table that it makes, if any.
+	Keeps string
 	// Needs is a temporary table without rows in which it has nothing to do.
 	Needs string
 	// After names the steps of other lanes that it waits for.
@@ -69,6 +69,21 @@ func Steps(lane string) (steps []Step) {
 }
 
 func (s Step) keeping(table, rows string) Step {
-	s.Keeps, s.Select, s.SQL = table, rows, fmt.Sprintf("CREATE OR REPLACE TEMPORARY TABLE %s AS\n%s", table, rows)
+	s.Keeps, s.SQL = table, fmt.Sprintf("CREATE OR REPLACE TEMPORARY TABLE %s AS\n%s", table, rows)
 	return s
+}
+
+// Replay returns the steps that work out one thread's rallies as they stood at
+// an earlier time, and write nothing. They take the parameters thread and
+// until, and leave the temporary table courses.
+func Replay() (steps []Step) {
+	for _, step := range Steps("threads") {
+		if step.Keeps == "touched_threads" {
+			step = step.keeping(step.Keeps, BuiltIn("forensics/replayed_thread").SQL)
+		}
+		if step.Keeps != "" && step.Keeps != Replaced {
+			steps = append(steps, step)
+		}
+	}
+	return steps
 }

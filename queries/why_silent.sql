@@ -3,16 +3,17 @@
 -- param: thread = '' -- only this thread
 -- param: bot = '' -- judge for this bot, as the log lines name it
 -- param: limit = 50 -- most rows
-WITH lines AS (
-    SELECT thread_id, rally_id, toString(bot) AS bot, toString(verdict) AS said FROM gate_verdicts WHERE ts >= subtractMinutes({since:DateTime64(3, 'UTC')}, 1) AND ts < addHours({until:DateTime64(3, 'UTC')}, 1)
+WITH (subtractMinutes({since:DateTime64(3, 'UTC')}, 1), addHours({until:DateTime64(3, 'UTC')}, 1)) AS period,
+lines AS (
+    SELECT thread_id, rally_id, candidates, toString(bot) AS bot, toString(verdict) AS said FROM gate_verdicts WHERE ts BETWEEN period.1 AND period.2
     UNION ALL
-    SELECT thread_id, rally_id, toString(bot), 'turn' FROM turns WHERE ts >= subtractMinutes({since:DateTime64(3, 'UTC')}, 1) AND ts < addHours({until:DateTime64(3, 'UTC')}, 1)
+    SELECT thread_id, rally_id, candidates, toString(bot), 'turn' FROM turns WHERE ts BETWEEN period.1 AND period.2
 ),
 heard AS (
     SELECT
         thread_id, rally_id, {bot:String} AS wanted,
         arraySort(groupUniqArrayIf(bot, said = 'no' AND (wanted = '' OR bot = wanted))) AS refused,
-        countIf(said = 'yes' AND (wanted = '' OR bot = wanted)) AS admitted,
+        countIf(said IN ('yes', 'turn') AND (wanted = '' OR bot = wanted)) AS fired,
         countIf(said = 'unknown' AND (wanted = '' OR bot = wanted)) AS unreadable,
         wanted != '' AND countIf(said = 'turn' AND bot = wanted) > 0 AS took_turn,
         wanted != '' AND countIf(bot = wanted) = 0 AND countIf(said != 'turn') > 0 AS only_others
@@ -24,17 +25,18 @@ SELECT
     started_at, rally_id, thread_id, outcome,
     multiIf(
         outcome = 'failed' AND replies = 0, concat('the dispatch failed', if(error = '', '', ': '), error),
-        notEmpty(refused), concat('the gate said no to ', arrayStringConcat(refused, ', ')),
+        notEmpty(refused), concat('the gate said no to ', arrayStringConcat(refused, ', '), if(fired > 0 AND replies = 0, ', and another bot fired and stayed silent', '')),
         outcome = 'no_targets', 'the thread has no bot but the author',
         outcome = 'no_api_key', 'the provider key is not set',
         outcome = 'debounced', 'the cooldown held back every bot',
         outcome = 'stalled', 'the dispatch never ended, or never began',
         outcome = 'running', 'it may still answer',
         outcome != 'filtered', concat('the rally ended as ', outcome),
-        admitted > 0, 'the gate said yes, and the bot had nothing to say',
-        unreadable > 0, 'the gate''s verdict could not be read',
-        gate_no IS NULL, 'filtered, and no worker log covers that time',
-        'filtered, with no gate line linked: a silent bot, the ambient cap, or an unlinked line'
+        fired > 0, 'a bot fired and stayed silent',
+        unreadable > 0, 'a gate was asked, but its verdict could not be read',
+        rally_id IN (SELECT arrayJoin(candidates) FROM lines), 'unknown: its log lines cannot be told from those of another rally at the same moment',
+        gate_no IS NULL, 'unknown: the worker''s logs were not being collected, and only they tell the gate from a silent bot or the ambient cap',
+        'probably the ambient cap: the worker''s logs cover that time, and show no gate and no turn'
     ) AS why,
     prompt
 FROM rallies LEFT JOIN heard USING (thread_id, rally_id)

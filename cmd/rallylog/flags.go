@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,13 +12,15 @@ import (
 	"rallylog/internal/output"
 )
 
-// formatFlag adds --format, and refuses an unknown one before the command runs.
+// formatFlag adds --format.
 func formatFlag(command *cobra.Command, format *string, others ...string) {
-	command.Flags().StringVar(format, "format", "table", "output `format`: "+strings.Join(append(output.Formats, others...), ", "))
-	command.PreRunE = func(*cobra.Command, []string) error {
-		*format = strings.ToLower(*format)
-		return output.CheckFormat(*format, others...)
-	}
+	*format = "table"
+	choiceFlag(command, format, "format", "output `format`", slices.Concat(output.Formats, others))
+}
+
+// choiceFlag adds a flag that refuses all but some words.
+func choiceFlag(command *cobra.Command, value *string, name, usage string, among []string) {
+	command.Flags().Var(choice{value, among}, name, usage+": "+strings.Join(among, ", "))
 }
 
 // period is --since and --until.
@@ -33,4 +36,20 @@ func (p period) bounds() (since, until time.Time, err error) {
 		err = fmt.Errorf("--since and --until: %w", err)
 	}
 	return since, until, err
+}
+
+// choice is a flag that takes one of some words, in any case.
+type choice struct {
+	value *string
+	among []string
+}
+
+func (c choice) String() string { return *c.value }
+func (choice) Type() string     { return "string" }
+
+func (c choice) Set(typed string) error {
+	if *c.value = strings.ToLower(typed); !slices.Contains(c.among, *c.value) {
+		return fmt.Errorf("choose from %s", strings.Join(c.among, ", "))
+	}
+	return nil
 }

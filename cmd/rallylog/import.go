@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -56,22 +55,16 @@ file could not be read. Everything else is loaded in either case.`,
 			return a.importPaths(command.Context(), store, paths, input)
 		},
 	}
-	command.Flags().StringVar(&flags.source, "source", "", "read everything as this `source`: "+strings.Join(sources, ", "))
+	choiceFlag(command, &flags.source, "source", "read everything as this `source`", sources)
 	command.Flags().StringVar(&flags.thread, "thread", "", "the thread `id` of entries and sandbox lines that name none")
 	command.Flags().StringVar(&flags.zone, "tz", "", "the `zone` of times that state none, such as Europe/Amsterdam, +02:00 or Local")
-	command.Flags().StringVar(&flags.dateOrder, "date-order", "", "the `order` in dates such as 03/06/2026: dmy or mdy")
+	choiceFlag(command, &flags.dateOrder, "date-order", "the `order` in dates such as 03/06/2026", []string{"dmy", "mdy"})
 	command.Flags().StringVar(&flags.covers, "covers", "", "the time during which the capture missed nothing, as `FROM..TO`")
 	return command
 }
 
 func (f importFlags) input() (input normalize.Input, err error) {
-	input = normalize.Input{Source: normalize.Source(strings.ToLower(f.source)), Thread: f.thread, DateOrder: strings.ToLower(f.dateOrder)}
-	if input.Source != "" && !slices.Contains(sources, string(input.Source)) {
-		return input, fmt.Errorf("--source %q: choose from %s", f.source, strings.Join(sources, ", "))
-	}
-	if !slices.Contains([]string{"", "dmy", "mdy"}, input.DateOrder) {
-		return input, fmt.Errorf("--date-order %q: choose dmy or mdy", f.dateOrder)
-	}
+	input = normalize.Input{Source: normalize.Source(f.source), Thread: f.thread, DateOrder: f.dateOrder}
 	zone := time.UTC
 	if f.zone != "" {
 		if zone, err = moment.Zone(f.zone); err != nil {

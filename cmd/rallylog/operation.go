@@ -5,16 +5,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"rallylog/ingest"
 	"rallylog/internal/config"
 	"rallylog/internal/output"
 )
-
-func (a *app) operationCommands() []*cobra.Command {
-	return []*cobra.Command{a.initCommand(), a.runCommand(), a.statusCommand(), a.doctorCommand()}
-}
 
 const noSources = "no source is configured: write " + config.FileName + " with `rallylog init`, or name one with --config, and uncomment a section for each source"
 

@@ -1,22 +1,18 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"rallylog/internal/library"
 	"rallylog/internal/output"
-	"rallylog/queries"
 )
 
 func (a *app) queryCommand() *cobra.Command {
 	var flags statementFlags
-	var folder string
 	var show bool
 	command := &cobra.Command{
 		Use:   "query [NAME]",
@@ -26,14 +22,14 @@ func (a *app) queryCommand() *cobra.Command {
   rallylog query recent_rallies --param outcome=failed`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			all, err := queries.All(cmp.Or(folder, a.ownQueries()))
+			own, err := a.library()
 			if err != nil {
 				return err
 			}
 			if len(args) == 0 {
-				return a.listQueries(all, flags.format)
+				return a.listQueries(own, flags.format)
 			}
-			query, err := findQuery(all, args[0])
+			query, err := own.Query(args[0])
 			if err != nil {
 				return err
 			}
@@ -45,42 +41,15 @@ func (a *app) queryCommand() *cobra.Command {
 		},
 	}
 	flags.addFlags(command)
-	command.Flags().StringVar(&folder, "queries", "", "`folder` of your own .sql files (RALLYLOG_QUERIES, else queries in the data directory)")
 	command.Flags().BoolVar(&show, "show", false, "print the query's description, parameters and SQL")
 	return command
 }
 
-// ownQueries returns the folder of the user's queries, or "" if there is none.
-func (a *app) ownQueries() string {
-	if folder := os.Getenv("RALLYLOG_QUERIES"); folder != "" {
-		return folder
+func (a *app) listQueries(own library.Library, format string) error {
+	all, err := own.Queries()
+	if err != nil {
+		return err
 	}
-	options, _ := a.storeOptions()
-	folder := filepath.Join(options.DataDir, "queries")
-	if _, err := os.Stat(folder); err != nil || options.DataDir == "" {
-		return ""
-	}
-	return folder
-}
-
-func findQuery(all []queries.Saved, name string) (queries.Saved, error) {
-	plain := strings.NewReplacer("-", "_", ".sql", "").Replace
-	wanted := plain(strings.ToLower(name))
-	var near []string
-	for _, query := range all {
-		if have := plain(strings.ToLower(query.Name)); have == wanted {
-			return query, nil
-		} else if strings.Contains(have, wanted) {
-			near = append(near, query.Name)
-		}
-	}
-	if len(near) > 0 {
-		return queries.Saved{}, fmt.Errorf("no query is named %q; there is %s", name, strings.Join(near, ", "))
-	}
-	return queries.Saved{}, fmt.Errorf("no query is named %q; `rallylog query` lists them", name)
-}
-
-func (a *app) listQueries(all []queries.Saved, format string) error {
 	columns := []string{"name", "title", "parameters", "description"}
 	if format == "table" {
 		columns = columns[:3]

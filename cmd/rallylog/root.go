@@ -16,6 +16,8 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"rallylog/internal/config"
+	"rallylog/internal/desk"
+	"rallylog/internal/library"
 	"rallylog/internal/output"
 	"rallylog/internal/pipeline"
 	"rallylog/normalize"
@@ -35,8 +37,8 @@ func (c exitCode) Error() string { return "exit status " + strconv.Itoa(int(c)) 
 type app struct {
 	stdout, stderr io.Writer
 
-	dataDir, clickhouseURL, natsURL, configPath string
-	verbose                                     bool
+	dataDir, clickhouseURL, natsURL, configPath, libraryDir string
+	verbose                                                 bool
 }
 
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
@@ -53,9 +55,11 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags.StringVar(&a.clickhouseURL, "clickhouse", "", "`URL` of an outside ClickHouse (RALLYLOG_CLICKHOUSE)")
 	flags.StringVar(&a.natsURL, "nats", "", "`URL` of an outside NATS (RALLYLOG_NATS)")
 	flags.StringVar(&a.configPath, "config", "", "configuration `file` (RALLYLOG_CONFIG, else rallylog.toml if there is one)")
+	flags.StringVar(&a.libraryDir, "library", "", "`folder` of your own queries and findings (RALLYLOG_LIBRARY, else library in the data directory)")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log each step and its time")
 	root.AddCommand(a.demoCommand(), a.importCommand(), a.queryCommand(), a.sqlCommand())
-	root.AddCommand(a.operationCommands()...)
+	root.AddCommand(a.diagnoseCommand(), a.rallyCommand(), a.traceCommand(), a.searchCommand(), a.tailCommand(), a.reportCommand())
+	root.AddCommand(a.initCommand(), a.runCommand(), a.statusCommand(), a.doctorCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -115,6 +119,38 @@ func (a *app) openStore() (*pipeline.Store, error) {
 		return nil, err
 	}
 	return pipeline.Open(options)
+}
+
+// library returns the folder of the user's own files. Only one that they name must exist.
+func (a *app) library() (library.Library, error) {
+	if folder := cmp.Or(a.libraryDir, os.Getenv("RALLYLOG_LIBRARY")); folder != "" {
+		_, err := os.ReadDir(folder)
+		return library.Library(folder), err
+	}
+	options, err := a.storeOptions()
+	if err != nil || options.DataDir == "" {
+		return "", err
+	}
+	return library.Library(filepath.Join(options.DataDir, "library")), nil
+}
+
+// atDesk opens the store for reading, for as long as work takes.
+func (a *app) atDesk(ctx context.Context, work func(*desk.Desk) error) error {
+	own, err := a.library()
+	if err != nil {
+		return err
+	}
+	store, err := a.openStore()
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	d, err := desk.Open(ctx, store, own)
+	if err != nil {
+		return err
+	}
+	defer d.Close()
+	return work(d)
 }
 
 // namedConfig is the configuration file that the user has named, or "".

@@ -76,8 +76,8 @@ func TestQuery(t *testing.T) {
 	omits(t, seams("--until", "2026-06-03T11:00:00+02:00"), "gate")
 	mentions(t, seams("--since", "2026-06-03 09:00:00"), "gate")
 
-	u.write(filepath.Join("mine", "echo.sql"), "-- title: Echo\n-- param: n = 2\nSELECT {text:String} AS text, {n:UInt8} AS n;\n")
-	u.env = append(u.env, "RALLYLOG_QUERIES=mine")
+	u.write(filepath.Join("mine", "queries", "echo.sql"), "-- title: Echo\n-- param: n = 2\nSELECT {text:String} AS text, {n:UInt8} AS n;\n")
+	u.env = append(u.env, "RALLYLOG_LIBRARY=mine")
 	list, _ := u.run(0, "query")
 	mentions(t, list, "Echo", "text (required), n=2", "recent_rallies")
 	if out, _ := u.run(0, "query", "echo", "--format", "jsonl", "--param", `text=a\b'); DROP VIEW rallies; --`); out != `{"text":"a\\b'); DROP VIEW rallies; --","n":2}`+"\n" {

@@ -7,9 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
 	"rallylog/ingest/files"
 	"rallylog/internal/moment"
 	"rallylog/internal/output"
@@ -38,14 +35,6 @@ func (s *rejectSampler) Reject(r *normalize.Reject) error {
 	return s.Sink.Reject(r)
 }
 
-// count spells a number with its noun, as in "1,024 files".
-func count[T int | int64 | uint64](n T, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return message.NewPrinter(language.English).Sprintf("%d %s", n, noun)
-}
-
 // summarize says what an import read and how well it joined, and returns its exit code.
 func (a *app) summarize(ctx context.Context, store *pipeline.Store, results []files.Result, firstRejects []string, took time.Duration) error {
 	events, inputs := map[string]int64{}, map[string]int{}
@@ -71,10 +60,10 @@ func (a *app) summarize(ctx context.Context, store *pipeline.Store, results []fi
 		}
 	}
 
-	a.sayf("Imported %s from %s in %.1f s.", count(total, "event"), count(len(results)-len(failures), "file"), took.Seconds())
+	a.sayf("Imported %s from %s in %.1f s.", output.Count(total, "event"), output.Count(len(results)-len(failures), "file"), took.Seconds())
 	for _, source := range sources {
 		if events[source] > 0 {
-			a.sayf("  %-9s %18s  in %s", source, count(events[source], "event"), count(inputs[source], "file"))
+			a.sayf("  %-9s %18s  in %s", source, output.Count(events[source], "event"), output.Count(inputs[source], "file"))
 		}
 	}
 	if total > 0 {
@@ -83,8 +72,8 @@ func (a *app) summarize(ctx context.Context, store *pipeline.Store, results []fi
 		}
 	}
 	a.sayList("Notes:", notes, len(notes))
-	a.sayList(fmt.Sprintf("Rejected %s; `rallylog sql \"SELECT * FROM rejects\"` has the text:", count(rejects, "record")), firstRejects, int(rejects))
-	a.sayList(fmt.Sprintf("Could not read %s:", count(len(failures), "file")), failures, len(failures))
+	a.sayList(fmt.Sprintf("Rejected %s; `rallylog sql \"SELECT * FROM rejects\"` has the text:", output.Count(rejects, "record")), firstRejects, int(rejects))
+	a.sayList(fmt.Sprintf("Could not read %s:", output.Count(len(failures), "file")), failures, len(failures))
 	switch {
 	case len(failures) > 0:
 		return exitError
@@ -124,9 +113,9 @@ func (a *app) sayJoins(ctx context.Context, store *pipeline.Store, since, until 
 		return err
 	}
 	a.sayf("How the sources join, from %s to %s:", since.UTC().Format(time.RFC3339), until.UTC().Format(time.RFC3339))
-	a.sayf("  %s, of %s", count(unknown, "unknown verdict"), count(gates, "gate line"))
-	a.sayf("  %s, of %s", count(unlinked, "unlinked line"), count(lines, "gate or turn line"))
+	a.sayf("  %s, of %s", output.Count(unknown, "unknown verdict"), output.Count(gates, "gate line"))
+	a.sayf("  %s, of %s", output.Count(unlinked, "unlinked line"), output.Count(lines, "gate or turn line"))
 	a.sayf("  %s seen in only one source, of %s (stream %d, wrangler %d, ledger %d, posthog %d)",
-		count(stream+logs+ledger+posthog, "trace"), count(traces, "trace"), stream, logs, ledger, posthog)
+		output.Count(stream+logs+ledger+posthog, "trace"), output.Count(traces, "trace"), stream, logs, ledger, posthog)
 	return nil
 }

@@ -33,14 +33,6 @@ type format interface {
 	end()
 }
 
-// CheckFormat returns an error unless name is among Formats or others.
-func CheckFormat(name string, others ...string) error {
-	if known := slices.Concat(Formats, others); !slices.Contains(known, name) {
-		return fmt.Errorf("--format %q: choose from %s", name, strings.Join(known, ", "))
-	}
-	return nil
-}
-
 // New starts a result with these columns.
 func New(w io.Writer, formatName string, columns ...string) (*Printer, error) {
 	p := &Printer{out: bufio.NewWriterSize(w, 64<<10), layouts: slices.Repeat([]string{TimeLayout}, len(columns))}
@@ -54,7 +46,7 @@ func New(w io.Writer, formatName string, columns ...string) (*Printer, error) {
 	case "markdown":
 		p.format = newMarkdown(p.out, columns)
 	default:
-		return nil, CheckFormat(formatName)
+		return nil, fmt.Errorf("the format %q is not one of %s", formatName, strings.Join(Formats, ", "))
 	}
 	return p, nil
 }

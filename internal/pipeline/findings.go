@@ -23,8 +23,8 @@ func (s *Store) DefineFindings(ctx context.Context, reader *clickhouse.Client, k
 		return err
 	}
 	for _, kind := range kinds {
-		if err := reader.Exec(ctx, queries.Trial(kind), nil); err != nil {
-			return fmt.Errorf("%s.sql, which must be a SELECT of at least ts and summary: %.600w", kind.Name, err)
+		if err := reader.Exec(ctx, kind.Trial(), nil); err != nil {
+			return fmt.Errorf("findings/%s.sql, which must be a SELECT of at least ts and summary: %.600w", kind.Name, err)
 		}
 	}
 	writer, err := clickhouse.OpenWriter(ctx, s.writerConfig())

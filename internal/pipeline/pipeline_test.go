@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -24,6 +22,7 @@ import (
 	"rallylog/internal/sample"
 	"rallylog/internal/services"
 	"rallylog/internal/storetest"
+	"rallylog/internal/testkit"
 	"rallylog/normalize"
 	"rallylog/sinks/clickhouse"
 	"rallylog/sinks/pack"
@@ -78,10 +77,7 @@ func (e embedded) publish(data []byte) {
 }
 
 func (e embedded) kill(service string) {
-	text, err := os.ReadFile(filepath.Join(e.path, service, "host.lock"))
-	storetest.Must(e.t, err)
-	pid, err := strconv.Atoi(string(text))
-	storetest.Must(e.t, errors.Join(err, syscall.Kill(pid, syscall.SIGKILL)))
+	storetest.Must(e.t, syscall.Kill(testkit.ServicePID(e.t, e.path, service), syscall.SIGKILL))
 }
 
 func read(t *testing.T, h *sample.History, sink normalize.Sink) {

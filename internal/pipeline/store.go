@@ -57,6 +57,9 @@ func (s *Store) Close() {
 	}
 }
 
+// Shared reports whether ClickHouse is an outside one, which other people may use too.
+func (s *Store) Shared() bool { return s.options.ClickHouseURL != "" }
+
 // Reader returns a read-only session on the views.
 func (s *Store) Reader(ctx context.Context) (*clickhouse.Client, error) {
 	return s.reader(ctx, services.ClickHouseNative)

@@ -19,7 +19,14 @@ func (h *History) Files() map[string][]byte {
 		add("streams/arbe-thread-"+thread.ID+".json", JSON(thread.Entries))
 	}
 	for _, invocation := range h.Invocations {
-		add("wrangler.json", indented(invocation.TailItem()))
+		name := "wrangler.json"
+		if !h.TailRestarted.IsZero() && !invocation.Start.Before(h.TailRestarted) {
+			name = "wrangler-restarted.json"
+		}
+		add(name, indented(invocation.TailItem()))
+	}
+	for table, rows := range h.Tables {
+		add("tables/"+table+".json", JSON(rows))
 	}
 	for _, line := range h.Conductor {
 		add("conductor.json", indented(line.FlyRecord()))
@@ -45,6 +52,9 @@ func (h *History) Write(dir string) error {
 			return err
 		}
 		if err := os.WriteFile(path, content, 0o600); err != nil {
+			return err
+		}
+		if err := os.Chtimes(path, h.Captured, h.Captured); err != nil {
 			return err
 		}
 	}

@@ -25,6 +25,12 @@ type History struct {
 	Conductor   []Line
 	Ledger      []Charge
 	PostHog     []Charge
+	// Tables are the rows of arbe's tables, by name.
+	Tables map[string][]Object
+	// Captured, if set, is the files' modification time.
+	Captured time.Time
+	// TailRestarted, if set, is when a second capture of the worker's logs began.
+	TailRestarted time.Time
 
 	random *rand.Rand
 }
@@ -170,6 +176,12 @@ func (h *History) Post() *Invocation { return h.Invoke("POST", "/api/threads/RED
 // Log adds a console line, made of words.
 func (i *Invocation) Log(words ...string) *Invocation {
 	i.Logs = append(i.Logs, i.line("log", strings.Join(strings.Fields(strings.Join(words, " ")), " ")))
+	return i
+}
+
+// Warn adds a warning.
+func (i *Invocation) Warn(message string) *Invocation {
+	i.Logs = append(i.Logs, i.line("warn", message))
 	return i
 }
 

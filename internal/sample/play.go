@@ -141,15 +141,26 @@ func (r *rally) turn(bot string) {
 		result, failed := r.text(5, 150), r.random.IntN(10) == 0
 		if failed {
 			result = "exit status 1: " + r.text(3, 9)
-			r.ToolErrors++
 		}
-		r.wait(300, 1500).Tool(bot, pick(r.History, tools), result, failed)
-		r.charge("reply", 800, 9000)
+		r.call(bot, pick(r.History, tools), result, failed)
 	}
-	r.wait(500, 2500).Reply(bot, r.text(5, 90))
+	r.answer(bot, calls, r.text(5, 90))
+}
+
+func (r *rally) call(bot, tool, result string, failed bool) {
+	r.wait(300, 1500).Tool(bot, tool, result, failed)
+	r.charge("reply", 800, 9000)
+	if r.ToolCalls++; failed {
+		r.ToolErrors++
+	}
+}
+
+// answer ends a turn that made that many calls.
+func (r *rally) answer(bot string, calls int, text string) {
+	r.wait(500, 2500).Reply(bot, text)
 	r.charge("reply", 800, 30_000)
 	r.invocation.Log("[dispatch.turn]", r.ids, fmt.Sprintf("bot=%s tools=%d rounds=%d calls=%d", bot, len(tools), calls+1, calls))
-	r.Replies, r.ToolCalls = r.Replies+1, r.ToolCalls+calls
+	r.Replies++
 }
 
 func (h *History) text(low, high int) string {

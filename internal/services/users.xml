@@ -44,6 +44,7 @@
                 <query>GRANT SELECT ON rallylog.*</query>
                 <query>GRANT SELECT ON system.parts</query>
                 <query>GRANT CREATE TEMPORARY TABLE ON *.*</query>
+                <query>GRANT TABLE ENGINE ON Memory</query>
             </grants>
         </analyst>
     </users>

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -54,18 +53,12 @@ func streamPath(thread string) string { return streamsPath + "/arbe-thread-" + t
 
 func (s *Streams) send(method, path, body string, header http.Header) int {
 	s.t.Helper()
-	req, err := http.NewRequest(method, s.origin+path, strings.NewReader(body))
-	must(s.t, err)
-	req.Header = header
-	req.Header.Set("Content-Type", "application/json")
-	resp, err := http.DefaultClient.Do(req)
-	must(s.t, err)
-	defer resp.Body.Close()
-	text, _ := io.ReadAll(resp.Body)
-	if resp.StatusCode >= http.StatusMultipleChoices && resp.StatusCode != http.StatusNotFound {
-		s.t.Fatalf("%s %s: %s %s", method, path, resp.Status, text)
+	header.Set("Content-Type", "application/json")
+	status, answer := fetch(method, s.origin+path, []byte(body), header)
+	if status == 0 || status >= http.StatusMultipleChoices && status != http.StatusNotFound {
+		s.t.Fatalf("%s %s: %d %s", method, path, status, answer)
 	}
-	return resp.StatusCode
+	return status
 }
 
 // Append adds entries, each a JSON object, to a thread's stream, which it creates if need be.

@@ -5,8 +5,8 @@
 WITH mentions AS (
     SELECT started_at, thread_id, rally_id, trace_ids, evidence, replies, bots, outcome, author_id, lowerUTF8(mention) AS handle
     FROM derived_rallies FINAL
-    ARRAY JOIN arrayDistinct(extractAll(prompt, '(?:^|[\\s(])@(\\pL[\\pL\\pN_-]*)')) AS mention
-    WHERE position(prompt, '@') > 0 AND outcome != 'running' AND NOT detached
+    ARRAY JOIN arrayDistinct(extractAll(prompt, '(?:^|[\\s(])@(\\pL[\\pL\\pN_-]*/?)')) AS mention
+    WHERE position(prompt, '@') > 0 AND NOT endsWith(mention, '/') AND outcome != 'running' AND NOT detached
 ),
 handles AS (
     SELECT replaceAll(lowerUTF8(name), ' ', '-') AS handle, groupArrayIf(agent_id, is_bot) AS bot_ids FROM agents WHERE name != '' GROUP BY handle

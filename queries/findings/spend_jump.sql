@@ -17,6 +17,6 @@ compared AS (
     SELECT *, count() OVER past AS past_hours, quantileExactLow(0.5)(spent) OVER past AS usual
     FROM hours WINDOW past AS (PARTITION BY thread, house ORDER BY hour ROWS BETWEEN 24 PRECEDING AND 1 PRECEDING)
 )
-SELECT since AS ts, addHours(hour, 1) AS ended_at, thread AS thread_id, [dearest_charge] AS evidence,
+SELECT since AS ts, toDateTime64(addHours(hour, 1), 3, 'UTC') AS ended_at, thread AS thread_id, [dearest_charge] AS evidence,
     concat(if(thread = '', concat('The house ', house), 'The thread'), ' spent $', toString(round(spent, 4)), ' in an hour, against its usual $', toString(round(usual, 4))) AS summary
 FROM compared WHERE past_hours >= 3 AND spent >= 5 * usual AND (spent - usual) * 2 >= 1

@@ -1,7 +1,7 @@
 -- The threads table said running 90 s or more after the stream's last rally had finished.
 -- severity: warning
 -- advice: The status update was lost. `arbe thread diagnose`, or any read of the thread through arbe's API, repairs it.
-SELECT greatest(rests_at, if(is_first, rests_at, since)) AS ts, if(is_last, until, least(until, rests_until)) AS ended_at,
+SELECT if(is_first, rests_at, greatest(rests_at, since)) AS ts, if(is_last, until, least(until, rests_until)) AS ended_at,
     thread_id, rally_id, arrayPushBack(evidence, event_id) AS evidence,
     'The thread is still marked running, although its stream has ended' AS summary
 FROM table_states JOIN rally_rests USING (thread_id)

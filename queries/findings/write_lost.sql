@@ -15,7 +15,7 @@ arrived AS (
     WHERE (thread_id, near) IN (SELECT arrayJoin([thread_id, '']), second FROM entries)
 ),
 collected_hours AS (
-    SELECT toStartOfHour(ts) AS hour FROM derived_lines FINAL WHERE accepted_write
+    SELECT toStartOfHour(ts) AS hour FROM derived_lines FINAL WHERE accepted_write AND toStartOfHour(ts) IN (SELECT toStartOfHour(ts) FROM writes)
     GROUP BY hour HAVING countIf(NOT wrote_no_chat) >= greatest(3, 9 * (countIf(wrote_no_chat) - 1))
 ),
 collected_writes AS (

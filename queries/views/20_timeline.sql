@@ -16,15 +16,17 @@ CREATE OR REPLACE VIEW timeline (
     invocation_id UUID COMMENT 'As in events'
 ) AS
 WITH places AS (
-    SELECT ts, event_id, trace_id, toString(thread_id) AS thread_id, rally_id, toString(link) AS link, position FROM derived_entries FINAL
+    SELECT ts, event_id, trace_id, toString(thread_id) AS thread_id, rally_id, toString(link) AS link, position, toUInt8(0) AS detail FROM derived_entries FINAL
     UNION ALL
-    SELECT ts, event_id, trace_id, thread_id, rally_id, toString(link), position FROM derived_lines FINAL
+    SELECT ts, event_id, trace_id, thread_id, rally_id, toString(link), position, detail FROM derived_lines FINAL
     UNION ALL
-    SELECT ts, event_id, trace_id, thread_id, rally_id, if(rally_id = '', 'none', 'trace'), 0 FROM derived_charges FINAL WHERE stands
+    SELECT ts, event_id, trace_id, thread_id, rally_id, if(rally_id = '', 'none', 'trace'), 0, detail FROM derived_charges FINAL WHERE stands
 )
 SELECT
     e.event_id AS event_id, e.ts AS ts, source, kind, level, p.trace_id AS trace_id, p.thread_id AS thread_id,
-    rally_id, link, position, agent_id, message, attrs, raw, invocation_id
-FROM events AS e
-ANY INNER JOIN places AS p ON e.ts = p.ts AND e.event_id = p.event_id
+    rally_id, link, p.position AS position, agent_id, message, attrs, raw, invocation_id
+-- FINAL here would keep a filter on places from reaching the events' index. ANY drops repeats instead, and detail picks the best form.
+FROM stored_events AS e
+ANY INNER JOIN places AS p ON e.ts = p.ts AND e.event_id = p.event_id AND if(source = 'stream', 0, e.detail) = p.detail
+WHERE (e.ts, e.event_id) NOT IN (SELECT ts, event_id FROM derived_repeats)
 COMMENT 'One row per event, placed in its rally. A record with no id is left out where a capture with ids covers its time'

@@ -24,7 +24,7 @@ CREATE OR REPLACE VIEW rallies (
     prompt String COMMENT 'The first 2,000 characters of the chat',
     position UInt32 COMMENT 'Orders the rallies of a thread that share a started_at',
     orphaned Bool COMMENT 'It is a detached run whose sandbox session was lost',
-    healed_from LowCardinality(String) COMMENT 'lost_terminal or stalled, if it was that during its longest pause and then went on',
+    healed_from LowCardinality(String) COMMENT 'lost_terminal or stalled, if it was that during its longest pause and has no such fault now',
     paused_at Nullable(DateTime64(3, 'UTC')) COMMENT 'When that pause began',
     healed_at Nullable(DateTime64(3, 'UTC')) COMMENT 'When that pause ended',
     evidence Array(UUID) COMMENT 'The event_ids of its first entry, its failure or skip, and its last activity',

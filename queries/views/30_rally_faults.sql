@@ -13,19 +13,18 @@ CREATE OR REPLACE VIEW rally_faults (
 WITH faults AS (
     SELECT
         *,
-        outcome IN ('lost_terminal', 'stalled') AS persists,
+        quiet_at,
         multiIf(
             orphaned, 'run_orphaned',
             outcome = 'failed', 'dispatch_failed',
-            persists, toString(outcome),
+            outcome IN ('lost_terminal', 'stalled'), toString(outcome),
             has(skips, 'no_api_key'), 'no_api_key',
             outcome = 'debounced' AND author_id != '' AND author_id NOT IN (SELECT agent_id FROM agents WHERE is_bot), 'debounced_human',
             toString(healed_from)
-        ) AS fault,
-        fault = healed_from AND NOT persists AS healed
+        ) AS fault
     FROM derived_rallies FINAL
 )
-SELECT fault, if(healed, assumeNotNull(paused_at), ended_at) AS ts, if(healed, faults.healed_at, NULL) AS healed_at,
+SELECT fault, quiet_at AS ts, if(fault = healed_from, faults.healed_at, NULL) AS healed_at,
     thread_id, rally_id, trace_ids[1] AS trace_id, replies, detached, error, evidence
 FROM faults WHERE fault != ''
 COMMENT 'One row per rally that went wrong, with the one fault that findings name for it'

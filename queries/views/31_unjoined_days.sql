@@ -12,7 +12,7 @@ WITH sightings AS (
     SELECT ts, false, source = 'ledger', source = 'posthog', [event_id] FROM derived_charges FINAL
     WHERE trace_id = '' AND stands AND seam IN ('gate', 'reply', '')
     UNION ALL
-    SELECT started_at, true, false, false, evidence FROM derived_rallies FINAL WHERE replies > 0 AND empty(trace_ids) AND NOT detached
+    SELECT started_at, true, false, false, evidence FROM derived_rallies FINAL WHERE untraced
 ),
 pairs AS (
     SELECT

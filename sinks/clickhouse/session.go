@@ -23,6 +23,9 @@ func (c *Client) Session(ctx context.Context, name string) (*Session, error) {
 	options := *c.options
 	options.Settings = maps.Clone(options.Settings)
 	options.Settings["replace_running_query"] = 1
+	if options.Settings["readonly"] == 1 {
+		options.Settings["readonly"] = 2 // Level 1 has no temporary tables. A session runs no user's SQL.
+	}
 	if options.Protocol == chgo.HTTP {
 		options.Settings["session_id"], options.Settings["session_timeout"] = rand.Text(), 3600
 	}
@@ -44,10 +47,9 @@ func (s *Session) Exec(ctx context.Context, statement string, params Params) err
 	return plain(err)
 }
 
-// HasRows reports whether a table has any.
-func (s *Session) HasRows(ctx context.Context, table string) (has bool, err error) {
-	err = s.conn.QueryRowContext(ctx, "SELECT toBool(count()) FROM "+table).Scan(&has)
-	return has, plain(err)
+// Scan reads the first row of a statement's result.
+func (s *Session) Scan(ctx context.Context, statement string, params Params, into ...any) error {
+	return plain(s.conn.QueryRowContext(ctx, statement, params.arguments(statement)...).Scan(into...))
 }
 
 // Close ends the session.

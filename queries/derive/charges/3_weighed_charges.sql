@@ -26,7 +26,7 @@ outdone AS (
     GROUP BY charge_key, event_id
 )
 SELECT
-    * EXCEPT (flags, detail, displaced),
+    * EXCEPT (flags, displaced),
     (event_id, ts) IN repeats AS repeated,
     NOT repeated AND NOT displaced AS stands
 FROM records LEFT JOIN outdone USING (charge_key, event_id)

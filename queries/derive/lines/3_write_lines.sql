@@ -35,12 +35,14 @@ by_time AS (
 ),
 lines AS (
     -- An invocation starts before the chat that it writes.
-    SELECT *, if(kind = 'invocation' OR (bitTest(flags, 2) AND notEmpty(invocation_id)), addSeconds(invoked_at, 3), ts) AS said_at
+    SELECT *, if(kind = 'invocation' OR (bitTest(flags, 2) AND notEmpty(invocation_id)), addSeconds(invoked_at, 3), ts) AS said_at,
+        -- A table's row is seen whenever the table is read, not as part of a rally.
+        if(source = 'postgres', '', thread_id) AS said_in
     FROM nearby_lines WHERE stands AND slot IN touched_slots
 ),
 linked AS (
     SELECT
-        ts, event_id, l.trace_id AS trace_id, slot, ordinal, kind, message, bot, verdict, tools, rounds, calls,
+        ts, event_id, l.trace_id AS trace_id, slot, ordinal, detail, kind, message, bot, verdict, tools, rounds, calls,
         accepted_write, accepted_write AND empty(chat_ids) AS wrote_no_chat, if(link = 'none', chat_ids, []) AS candidate_ids,
         multiIf(by_trace.found_rally != '', 'trace', by_thread.found_rally != '', 'thread', by_time.found_rally != '', 'time', 'none') AS link,
         multiIf(link = 'trace', by_trace.found_thread, link = 'time', by_time.found_thread, l.thread_id) AS linked_thread,
@@ -48,10 +50,10 @@ linked AS (
     FROM lines AS l
     LEFT JOIN by_trace ON l.trace_id = by_trace.trace_id
     LEFT JOIN by_time ON l.invocation_id = by_time.invocation_id
-    ASOF LEFT JOIN by_thread ON l.thread_id = by_thread.thread_id AND said_at >= started_at
+    ASOF LEFT JOIN by_thread ON said_in = by_thread.thread_id AND said_at >= started_at
 )
 SELECT ts, event_id, linked_thread, rally_id, trace_id, link, slot, ordinal, kind, message, bot, verdict, tools, rounds, calls,
-    candidate_ids, accepted_write, wrote_no_chat
+    candidate_ids, accepted_write, wrote_no_chat, detail
 FROM linked;
 
 SELECT * FROM derived_lines FINAL

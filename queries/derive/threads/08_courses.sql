@@ -7,6 +7,7 @@ WITH rally_traces AS (
 healings AS (
     SELECT rally_key, outcome AS healed_from, toNullable(last_at) AS paused_at, resumed_at AS healed_at
     FROM readings WHERE outcome IN ('lost_terminal', 'stalled') AND resumed_at >= due_at
+        AND rally_key IN (SELECT rally_key FROM readings WHERE resumed_at IS NULL AND outcome NOT IN ('failed', 'lost_terminal', 'stalled'))
 ),
 neighbours AS (
     SELECT

@@ -90,6 +90,7 @@ CREATE TABLE IF NOT EXISTS stored_lines (
     slot UInt32 COMMENT 'The 10 s in which its invocation started: the unit in which lines are linked again',
     event_id UUID CODEC(NONE),
     ts DateTime64(3, 'UTC'),
+    source LowCardinality(String),
     kind LowCardinality(String),
     trace_id String,
     thread_id String,
@@ -115,7 +116,7 @@ CREATE MATERIALIZED VIEW IF NOT EXISTS fill_lines TO stored_lines AS
 WITH kind IN ('dispatch.gate', 'dispatch.turn') AS is_dispatch
 SELECT
     intDiv(toUnixTimestamp64Milli(if(empty(invocation_id), ts, invoked_at)), 10000) AS slot,
-    event_id, ts, kind, trace_id, thread_id, invocation_id, invoked_at,
+    event_id, ts, source, kind, trace_id, thread_id, invocation_id, invoked_at,
     kind = 'invocation' AND attrs['method'] = 'POST' AND match(attrs['path'], '^/api/threads/[^/]+/entries/?$') AS posts_entry,
     posts_entry AND startsWith(attrs['status'], '2') AS accepted_write,
     if(is_dispatch, incoming.message, '') AS message,
@@ -130,7 +131,8 @@ CREATE TABLE IF NOT EXISTS stored_mentions (
 COMMENT 'Where to find the lines that name a trace or thread';
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS fill_mentions TO stored_mentions AS
-SELECT id, slot, max(stored_lines.ts) AS ts FROM stored_lines ARRAY JOIN [trace_id, thread_id] AS id WHERE id != '' GROUP BY id, slot;
+SELECT id, slot, max(stored_lines.ts) AS ts FROM stored_lines ARRAY JOIN [trace_id, thread_id] AS id
+WHERE id != '' AND source != 'postgres' GROUP BY id, slot;
 
 CREATE TABLE IF NOT EXISTS stored_charges (
     charge_key String COMMENT 'The trace, or the charge itself if it has none: the unit in which charges are weighed again',

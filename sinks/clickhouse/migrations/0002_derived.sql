@@ -38,11 +38,12 @@ CREATE TABLE IF NOT EXISTS derived_lines (
     ts DateTime64(3, 'UTC'), event_id UUID CODEC(NONE), thread_id String, rally_id String, trace_id String,
     link LowCardinality(String), slot UInt32, position UInt32, kind LowCardinality(String), message String,
     bot LowCardinality(String), verdict LowCardinality(String), tools Nullable(UInt32), rounds Nullable(UInt32), calls Nullable(UInt32),
-    candidates Array(String), accepted_write Bool, wrote_no_chat Bool,
+    candidates Array(String), accepted_write Bool, wrote_no_chat Bool, detail UInt8,
     round UInt64, deleted UInt8, version UInt64 MATERIALIZED 2 * round - deleted,
     INDEX by_thread thread_id TYPE bloom_filter(0.001),
     INDEX by_rally rally_id TYPE bloom_filter(0.001),
     INDEX by_trace trace_id TYPE bloom_filter(0.001),
+    INDEX by_chatless_write wrote_no_chat TYPE minmax,
     INDEX by_round round TYPE minmax GRANULARITY 8
 ) ENGINE = ReplacingMergeTree(version, deleted) ORDER BY (ts, event_id, thread_id, rally_id) SETTINGS $DURABLE, index_granularity = 1024
 COMMENT 'The rally of each line';
@@ -52,6 +53,7 @@ CREATE TABLE IF NOT EXISTS derived_charges (
     source LowCardinality(String), agent_id LowCardinality(String), house_id LowCardinality(String),
     seam LowCardinality(String), key_source LowCardinality(String), model LowCardinality(String),
     input_tokens Nullable(UInt64), output_tokens Nullable(UInt64), cost_usd Nullable(Decimal(38, 12)),
+    detail UInt8,
     stands Bool COMMENT 'No better capture of the same source displaces it',
     counts Bool COMMENT 'It stands, and its side is the one that counts',
     round UInt64,
@@ -89,7 +91,11 @@ CREATE TABLE IF NOT EXISTS derived_rallies (
     skips Array(String), error String, first_reply_at Nullable(DateTime64(3, 'UTC')),
     healed_from LowCardinality(String), paused_at Nullable(DateTime64(3, 'UTC')), healed_at Nullable(DateTime64(3, 'UTC')), evidence Array(UUID),
     gate_lines UInt32, gate_yes UInt32, gate_no UInt32, charged Bool, cost_usd Nullable(Decimal(38, 12)), unpriced_replies UInt32,
+    quiet_at DateTime64(3, 'UTC') MATERIALIZED ifNull(paused_at, ended_at),
+    untraced Bool MATERIALIZED replies > 0 AND empty(trace_ids) AND NOT detached,
     round UInt64, deleted UInt8,
+    INDEX by_quiet quiet_at TYPE minmax,
+    INDEX by_untraced untraced TYPE minmax,
     INDEX by_thread thread_id TYPE bloom_filter(0.001),
     INDEX by_rally rally_id TYPE bloom_filter(0.001),
     INDEX by_trace trace_ids TYPE bloom_filter(0.001),

@@ -1,0 +1,120 @@
+package forensics
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"rallylog/sinks/clickhouse"
+)
+
+// Rally is a row of the rallies view.
+type Rally struct {
+	ID              string           `ch:"rally_id"`
+	Thread          string           `ch:"thread_id"`
+	ThreadName      string           `ch:"thread_name"`
+	HouseName       string           `ch:"house_name"`
+	StartedAt       time.Time        `ch:"started_at"`
+	EndedAt         time.Time        `ch:"ended_at"`
+	Outcome         string           `ch:"outcome"`
+	Replies         uint32           `ch:"replies"`
+	ToolCalls       uint32           `ch:"tool_calls"`
+	ToolErrors      uint32           `ch:"tool_errors"`
+	Cost            *decimal.Decimal `ch:"cost_usd"`
+	UnpricedReplies uint32           `ch:"unpriced_replies"`
+	Overlapped      bool             `ch:"overlapped"`
+	Traces          []string         `ch:"trace_ids"`
+}
+
+// Trace is where a trace belongs, and its row of the spend view if it has one.
+type Trace struct {
+	ID, Thread, Rally, Status string
+	Ledger, PostHog           *decimal.Decimal
+}
+
+// Child is a thread that a rally started.
+type Child struct {
+	ID   string `ch:"id"`
+	Name string `ch:"name"`
+	// Outcome is that of its last rally, or empty if its stream was not collected.
+	Outcome string `ch:"last_outcome"`
+}
+
+// Story is what happened in a rally or a trace.
+type Story struct {
+	// Rally is nil for a trace that no stream shows, and Trace for a whole rally.
+	Rally    *Rally
+	Trace    *Trace
+	Events   []Event
+	Children []Child
+}
+
+// Rally tells the rally whose id starts with prefix. Thread may be empty.
+func (in Investigator) Rally(ctx context.Context, prefix, thread string) (story Story, err error) {
+	id, err := in.Resolve(ctx, "rally", prefix)
+	if err != nil {
+		return story, err
+	}
+	if thread, err = in.Complete(ctx, "thread", thread); err != nil {
+		return story, err
+	}
+	if story.Rally, err = in.rally(ctx, thread, id); err != nil {
+		return story, err
+	}
+	return story, in.tell(ctx, &story)
+}
+
+func (in Investigator) rally(ctx context.Context, thread, id string) (*Rally, error) {
+	var found []Rally
+	switch err := in.client.Select(ctx, &found, sql("rally"), clickhouse.Params{"rally": id, "thread": thread}); {
+	case err != nil:
+		return nil, err
+	case len(found) == 0:
+		return nil, fmt.Errorf("the thread %s has no rally %s", thread, id)
+	case len(found) > 1:
+		return nil, fmt.Errorf("several threads have a rally %s, such as %s and %s: choose with --thread", id, found[0].Thread, found[1].Thread)
+	}
+	return &found[0], nil
+}
+
+// tell fills in the events and children of the story's rally.
+func (in Investigator) tell(ctx context.Context, story *Story) (err error) {
+	r := story.Rally
+	if story.Events, err = in.events(ctx, "rally_events", clickhouse.Params{"rally": r.ID, "thread": r.Thread, "since": r.StartedAt}); err != nil {
+		return err
+	}
+	return in.findChildren(ctx, story, r.Traces)
+}
+
+func (in Investigator) findChildren(ctx context.Context, story *Story, traces []string) error {
+	named := []string{}
+	for _, event := range story.Events {
+		if child := event.Attrs["child_thread_id"]; child != "" {
+			named = append(named, child)
+		}
+	}
+	r := story.Rally
+	return in.client.Select(ctx, &story.Children, sql("child_threads"),
+		clickhouse.Params{"thread": r.Thread, "named": named, "traces": append([]string{}, traces...), "since": r.StartedAt, "until": r.EndedAt})
+}
+
+// Trace tells the trace whose id starts with prefix.
+func (in Investigator) Trace(ctx context.Context, prefix string) (story Story, err error) {
+	t := new(Trace)
+	if t.ID, err = in.Resolve(ctx, "trace", prefix); err != nil {
+		return story, err
+	}
+	if err := in.client.Scan(ctx, sql("trace"), clickhouse.Params{"trace": t.ID}, &t.Thread, &t.Rally, &t.Status, &t.Ledger, &t.PostHog); err != nil {
+		return story, err
+	}
+	story.Trace = t
+	if story.Events, err = in.events(ctx, "trace_events", clickhouse.Params{"trace": t.ID, "rally": t.Rally, "thread": t.Thread}); err != nil || t.Rally == "" {
+		return story, err
+	}
+	if story.Rally, err = in.rally(ctx, t.Thread, t.Rally); err != nil {
+		return story, err
+	}
+	return story, in.findChildren(ctx, &story, []string{t.ID})
+}
