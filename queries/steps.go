@@ -17,7 +17,8 @@ type Step struct {
 	Keeps string
 	// Needs is a temporary table without rows in which it has nothing to do.
 	Needs string
-	// After names the steps of other lanes that it waits for.
+	// After names the steps of other lanes that it waits for: those that it reads,
+	// or those on the way to rallies, which would otherwise end with a core idle.
 	After []string
 	// Shortcut, if set, does the same as SQL, but faster, when the table Replaced is empty.
 	Shortcut string

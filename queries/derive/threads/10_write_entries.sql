@@ -1,5 +1,6 @@
 -- append: derived_entries
 -- needs: touched_threads
+-- after: lines/2_nearby_lines
 -- An entry's place depends only on what came before it, so earlier ones stand. The minute allows for clocks that disagree.
 SELECT
     ts, event_id, thread_id, rally_id, trace_id,
