@@ -1,6 +1,6 @@
 -- title: Findings by kind
 -- description: How often each kind of fault began, the gravest first, with its latest summary.
-SELECT kind, any(f.severity) AS severity, count() AS times, min(ts) AS first_at, argMax(summary, ts) AS latest
+SELECT kind, any(f.severity) AS severity, count() AS times, min(ts) AS first_at, argMax(summary, (ts, summary)) AS latest
 FROM findings AS f
 WHERE ts >= {since:DateTime64(3, 'UTC')} AND ts < {until:DateTime64(3, 'UTC')}
 GROUP BY kind

@@ -97,6 +97,11 @@ var savedAnswers = []struct {
 	{"spend_by_bot", nil, []string{"marco|0.0051|2|0", "(unattributed)|0.002007|2|0", "polo|0.00005|1|0"}},
 	{"findings", []string{"thread", "b"}, []string{"2026-06-03T09:20:00.000Z|NULL|error|ledger_missing|b|r3|PostHog has $0.005 for this trace, and the ledger has nothing|" +
 		"The insert into usage_events failed, usually on row-level security: only the service role may insert. Check the worker's Supabase key, and backfill from PostHog."}},
+	{"findings_by_kind", []string{"since", "2026-06-04 09:00:01"}, []string{
+		"dispatch_failed|error|1|2026-06-04T09:00:02.000Z|The dispatch failed (billing): 402",
+		"worker_exception|error|2|2026-06-04T09:00:02.000Z|The worker threw Error: request 654321 failed",
+		"unmetered|error|1|2026-06-04T09:10:00.000Z|A bot replied, and nothing was charged",
+		"gate_unreadable|warning|1|2026-06-04T09:11:01.000Z|A gate line has no readable verdict: [dispatch.gate] bot=polo hmm"}},
 	{"join_health", nil, []string{"3|1|4|1|5|1|0|0|0"}},
 }
 

@@ -49,6 +49,15 @@ func (d *Desk) defineFindings(ctx context.Context) error {
 	return d.store.DefineFindings(ctx, d.reader, kinds)
 }
 
+// Search also leaves the text index ready for the next one.
+func (d *Desk) Search(ctx context.Context, search forensics.Search) ([]forensics.Event, error) {
+	hits, err := d.Investigator.Search(ctx, search)
+	if err != nil {
+		return nil, err
+	}
+	return hits, d.store.IndexText(ctx)
+}
+
 // prepare returns the values of a question's parameters, with whole ids for their prefixes.
 func (d *Desk) prepare(ctx context.Context, q Question) (clickhouse.Params, error) {
 	params, err := q.bind()

@@ -231,3 +231,18 @@ func hugeResult(h *sample.History, size int) string {
 	h.Thread("huge").Add("marco", sample.Object{"type": "pi.tool_result", "message": sample.Object{"content": []sample.Object{{"type": "image", "data": image}}}})
 	return strconv.Itoa(len(image))
 }
+
+func TestARoundTakesEveryPackThatWaits(t *testing.T) {
+	const packs = 60
+	e := newEmbedded(t).Expect("SELECT count() FROM events", "0")
+	intake, err := e.Intake(t.Context(), pipeline.Patience)
+	storetest.Must(t, err)
+	defer intake.Close()
+	storetest.Must(t, intake.Settle(t.Context()))
+	for i := range packs {
+		_, err := normalize.Read(strings.NewReader(testkit.FlyRecord(fmt.Sprint("line ", i), time.Now())), normalize.Input{}, intake)
+		storetest.Must(t, errors.Join(err, intake.Flush(t.Context())))
+	}
+	storetest.Must(t, intake.Settle(t.Context()))
+	e.Expect(fmt.Sprintf("SELECT count(), uniqExact(round) < %d FROM stored_events", packs/2), fmt.Sprint(packs, "|1"))
+}

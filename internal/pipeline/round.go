@@ -48,7 +48,7 @@ func (r *rounds) next(ctx context.Context) error {
 	if err := sleep(ctx, roundSpacing-time.Since(r.started)); err != nil {
 		return err
 	}
-	first, err := r.reader.Next(ctx, ctx)
+	first, err := r.reader.First(ctx)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (r *rounds) fill(ctx context.Context, load *clickhouse.Load, delivery bus.D
 		if !delivery.More && awaitedSince.IsZero() {
 			awaitedSince = time.Now()
 		}
-		drained := !delivery.More && delivery.Pending == 0
+		drained := !delivery.More && delivery.Last
 		overdue := !awaitedSince.IsZero() && time.Since(awaitedSince) > roundLinger
 		if !load.Add(p) || drained || overdue || events >= roundEvents || size >= roundBytes {
 			return events, nil

@@ -100,13 +100,12 @@ func (s *Store) catchUp(ctx context.Context) error {
 }
 
 // current reports whether ClickHouse has this release's tables and views.
-func (s *Store) current(ctx context.Context) (bool, error) {
-	client, err := clickhouse.OpenWriter(ctx, s.writerConfig())
-	if err != nil {
-		return false, err
-	}
-	defer client.Close()
-	return client.Current(ctx, queries.Views())
+func (s *Store) current(ctx context.Context) (current bool, err error) {
+	err = s.asWriter(ctx, func(writer *clickhouse.Client) error {
+		current, err = writer.Current(ctx, queries.Views())
+		return err
+	})
+	return current, err
 }
 
 // connect starts the embedded services side by side, and connects to the queue.

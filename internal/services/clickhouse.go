@@ -60,7 +60,7 @@ func serveClickHouse(ctx context.Context, dir string, credentials Credentials, l
 	context.AfterFunc(ctx, func() { master.Close() })
 
 	arguments := []string{"clickhouse", "--config-file=config.xml", "--path=" + filepath.Join(dir, "store"),
-		"--log-level=warning", "--interactive", "--disable_suggestion", "--history_file=/dev/null", "--query=" + listenQuery}
+		"--log-level=error", "--interactive", "--disable_suggestion", "--history_file=/dev/null", "--query=" + listenQuery}
 	argv := make([]*byte, len(arguments)+1)
 	for i, argument := range arguments {
 		argv[i] = &append([]byte(argument), 0)[0]

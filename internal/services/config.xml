@@ -5,7 +5,7 @@
     <users_config>users.xml</users_config>
     <logger>
         <log>server.log</log>
-        <level>warning</level>
+        <level>error</level>
         <size>10M</size>
         <count>2</count>
     </logger>

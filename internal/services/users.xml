@@ -35,6 +35,8 @@
                 <query>GRANT ALL ON rallylog.*</query>
                 <query>GRANT CREATE TEMPORARY TABLE, CREATE ARBITRARY TEMPORARY TABLE ON *.*</query>
                 <query>GRANT TABLE ENGINE ON *</query>
+                <query>GRANT SELECT ON system.parts</query>
+                <query>GRANT SELECT ON system.mutations</query>
             </grants>
         </writer>
         <analyst>

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-
-	"rallylog/ingest/push"
 )
 
 // PushToken is the value for RALLYLOG_PUSH_TOKEN.
@@ -42,7 +40,7 @@ func Get(address, path string) (status int, answer string) {
 
 // Push posts body to the push endpoint at address, and returns the status, or 0.
 func Push(address string, body []byte) int {
-	status, _ := fetch(http.MethodPost, "http://"+address+push.Path, body, http.Header{"Authorization": {"Bearer " + PushToken}})
+	status, _ := fetch(http.MethodPost, "http://"+address+"/ingest", body, http.Header{"Authorization": {"Bearer " + PushToken}})
 	return status
 }
 

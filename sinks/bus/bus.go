@@ -92,8 +92,8 @@ func (b *Bus) Close() { b.conn.Close() }
 // Backlog is what the queue holds.
 type Backlog struct {
 	Packs, Bytes uint64
-	// First is the sequence of the oldest pack that the views do not show yet.
-	First uint64
+	// First is the sequence of the oldest pack that the views do not show yet, and Last that of the newest.
+	First, Last uint64
 	// Oldest is when that pack was queued, if there is one.
 	Oldest time.Time
 }
@@ -114,7 +114,7 @@ func (b *Bus) Backlog(ctx context.Context) (Backlog, error) {
 		return Backlog{}, err
 	}
 	state := stream.CachedInfo().State
-	return Backlog{Packs: state.Msgs, Bytes: state.Bytes, First: state.FirstSeq, Oldest: state.FirstTime}, nil
+	return Backlog{Packs: state.Msgs, Bytes: state.Bytes, First: state.FirstSeq, Last: state.LastSeq, Oldest: state.FirstTime}, nil
 }
 
 func (c Config) options(ctx context.Context) (servers string, options []nats.Option, err error) {

@@ -17,8 +17,8 @@ type Delivery struct {
 	Data     []byte
 	// More means that its publisher had another right behind it.
 	More bool
-	// Pending counts the packs queued after it.
-	Pending uint64
+	// Last means that no pack is known to be queued after it.
+	Last bool
 }
 
 // Reader reads the queue from its oldest pack. Packs stay queued until they
@@ -26,8 +26,9 @@ type Delivery struct {
 type Reader struct {
 	bus      *Bus
 	messages jetstream.MessagesContext
-	last     uint64
-	objects  []string
+	// last was read, and newest is known to be queued.
+	last, newest uint64
+	objects      []string
 }
 
 // NewReader is for the holder of the lease.
@@ -46,6 +47,19 @@ func (b *Bus) NewReader(ctx context.Context) (*Reader, error) {
 // ErrNoPack means that the wait for a pack ended without one.
 var ErrNoPack = errors.New("no pack arrived")
 
+// First waits for a pack, and then looks how far the queue goes. A message
+// cannot tell: it may have been fetched long before it is read.
+func (r *Reader) First(ctx context.Context) (Delivery, error) {
+	delivery, err := r.Next(ctx, ctx)
+	if err != nil {
+		return delivery, err
+	}
+	backlog, err := r.bus.Backlog(ctx)
+	r.newest = backlog.Last
+	delivery.Last = delivery.Sequence >= r.newest
+	return delivery, err
+}
+
 // Next waits for a pack until wait ends.
 func (r *Reader) Next(ctx, wait context.Context) (Delivery, error) {
 	message, err := r.messages.Next(jetstream.NextContext(wait))
@@ -60,7 +74,7 @@ func (r *Reader) Next(ctx, wait context.Context) (Delivery, error) {
 		return Delivery{}, err
 	}
 	delivery := Delivery{Sequence: about.Sequence.Stream, Data: message.Data(),
-		More: message.Headers().Get(moreHeader) != "", Pending: about.NumPending}
+		More: message.Headers().Get(moreHeader) != "", Last: about.NumPending == 0 && about.Sequence.Stream >= r.newest}
 	if name := message.Headers().Get(objectHeader); name != "" {
 		store, err := r.bus.objects(ctx)
 		if err == nil {

@@ -19,7 +19,7 @@ var insertSettings = chgo.Settings{
 	// These size the parts that an insert makes.
 	"min_insert_block_size_rows": 65_536, "min_insert_block_size_bytes": 128 << 20,
 	"parallel_view_processing": 1,
-	// Merges build the text index. Until then a search reads the few new parts.
+	// Merges and IndexText build the text index. Until then a search reads the new parts.
 	"exclude_materialize_skip_indexes_on_insert": "by_word",
 }
 

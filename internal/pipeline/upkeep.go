@@ -27,10 +27,27 @@ func (s *Store) DefineFindings(ctx context.Context, reader *clickhouse.Client, k
 			return fmt.Errorf("findings/%s.sql, which must be a SELECT of at least ts and summary: %.600w", kind.Name, err)
 		}
 	}
+	return s.asWriter(ctx, func(writer *clickhouse.Client) error {
+		return writer.Exec(ctx, queries.OwnFindingsView(kinds, mark), nil)
+	})
+}
+
+// worthIndexing is how many rows take a search longer to read than the rest of its work.
+const worthIndexing = 20_000
+
+// IndexText starts building the text index where it lags. An outside server is left to its merges.
+func (s *Store) IndexText(ctx context.Context) error {
+	if s.Shared() {
+		return nil
+	}
+	return s.asWriter(ctx, func(writer *clickhouse.Client) error { return writer.IndexText(ctx, worthIndexing) })
+}
+
+func (s *Store) asWriter(ctx context.Context, work func(*clickhouse.Client) error) error {
 	writer, err := clickhouse.OpenWriter(ctx, s.writerConfig())
 	if err != nil {
 		return err
 	}
 	defer writer.Close()
-	return writer.Exec(ctx, queries.OwnFindingsView(kinds, mark), nil)
+	return work(writer)
 }
