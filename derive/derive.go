@@ -42,7 +42,7 @@ func (r *Refresher) resume(ctx context.Context, log *zap.Logger) error {
 		if err != nil {
 			return err
 		}
-		r.lanes = append(r.lanes, &lane{session: session, steps: queries.Steps(name), log: log})
+		r.lanes = append(r.lanes, &lane{session: session, steps: queries.Steps(name), log: log, hasRows: map[string]bool{}})
 	}
 	if err := r.client.Scan(ctx, "SELECT max(latest), max(settled) FROM rounds", nil, &r.round, &r.settled); err != nil {
 		return err

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"go.uber.org/zap"
@@ -20,6 +18,8 @@ type lane struct {
 	session *clickhouse.Session
 	steps   []queries.Step
 	log     *zap.Logger
+	// hasRows says of each temporary table that exists whether it may have rows. All are empty between rounds.
+	hasRows map[string]bool
 }
 
 // pass is what the lanes share during one round.
@@ -32,7 +32,6 @@ type pass struct {
 }
 
 func (l *lane) run(ctx context.Context, p pass) error {
-	hasRows := map[string]bool{}
 	for _, step := range l.steps {
 		for _, earlier := range step.After {
 			select {
@@ -41,22 +40,29 @@ func (l *lane) run(ctx context.Context, p pass) error {
 				return errors.New("the round was cut short")
 			}
 		}
-		if step.Needs == "" || hasRows[step.Needs] {
+		if step.Needs == "" || l.hasRows[step.Needs] {
 			started := time.Now()
-			if err := l.step(ctx, step, p, hasRows); err != nil {
+			if err := l.step(ctx, step, p); err != nil {
 				return fmt.Errorf("derive %s: %w", step.Name, err)
 			}
 			l.log.Debug("derived", zap.String("step", step.Name), zap.Duration("took", time.Since(started)))
 		}
 		close(p.done[step.Name])
 	}
-	return l.session.Exec(ctx, "DROP TEMPORARY TABLE "+strings.Join(slices.Collect(maps.Keys(hasRows)), ", "), nil)
+	for table, filled := range l.hasRows {
+		if filled {
+			if err := l.session.Exec(ctx, "TRUNCATE TEMPORARY TABLE "+table, nil); err != nil {
+				return err
+			}
+			l.hasRows[table] = false
+		}
+	}
+	return nil
 }
 
-// step notes in hasRows each table that it keeps.
-func (l *lane) step(ctx context.Context, step queries.Step, p pass, hasRows map[string]bool) error {
+func (l *lane) step(ctx context.Context, step queries.Step, p pass) error {
 	if step.Keeps == "" {
-		if step.Shortcut != "" && !hasRows[queries.Replaced] {
+		if step.Shortcut != "" && !l.hasRows[step.Replaces] {
 			step.SQL = step.Shortcut
 		}
 		if err := p.mayWrite(ctx); err != nil {
@@ -64,11 +70,17 @@ func (l *lane) step(ctx context.Context, step queries.Step, p pass, hasRows map[
 		}
 		return l.session.Exec(ctx, step.SQL, p.params)
 	}
+	if _, exists := l.hasRows[step.Keeps]; exists {
+		step.SQL = step.Refill
+	}
 	if err := l.session.Exec(ctx, step.SQL, p.params); err != nil {
 		return err
 	}
-	var filled bool
-	err := l.session.Scan(ctx, "SELECT toBool(count()) FROM "+step.Keeps, nil, &filled)
-	hasRows[step.Keeps] = filled
+	var err error
+	filled := true
+	if slices.ContainsFunc(l.steps, func(later queries.Step) bool { return later.Needs == step.Keeps || later.Replaces == step.Keeps }) {
+		err = l.session.Scan(ctx, "SELECT toBool(count()) FROM "+step.Keeps, nil, &filled)
+	}
+	l.hasRows[step.Keeps] = filled
 	return err
 }

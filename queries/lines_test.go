@@ -55,7 +55,7 @@ func TestLinks(t *testing.T) {
 
 func TestAChatInAnotherThreadSpoilsALinkByTime(t *testing.T) {
 	h := sample.New(1)
-	h.After(9900 * ms).Post().Log("[dispatch.gate] bot=marco verdict=no")
+	h.After(7900 * ms).Post().Log("[dispatch.gate] bot=marco verdict=no")
 	h.Thread("a").Chat("ann", "hi").Named("first")
 	store := newStore(t).History(h).Expect("SELECT rally_id, gate_no FROM rallies", "first|1")
 	other := h.After(second).Thread("b").Chat("bob", "hi").Named("second")

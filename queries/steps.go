@@ -13,19 +13,19 @@ import (
 //	-- replace: TABLE  they replace the rows of a second SELECT, and only the difference is written
 type Step struct {
 	Name, SQL string
-	// Keeps is the temporary table that it makes, if any.
-	Keeps string
+	// Keeps is the temporary table that it makes, if any. Refill does the same as SQL, with
+	// less planning, once that table exists and is empty.
+	Keeps, Refill string
 	// Needs is a temporary table without rows in which it has nothing to do.
 	Needs string
 	// After names the steps of other lanes that it waits for: those that it reads,
 	// or those on the way to rallies, which would otherwise end with a core idle.
 	After []string
-	// Shortcut, if set, does the same as SQL, but faster, when the table Replaced is empty.
-	Shortcut string
+	// Shortcut, if set, does the same as SQL, but faster, when the temporary table Replaces is empty.
+	Shortcut, Replaces string
 }
 
-// Replaced is the temporary table of the rows that the next step replaces.
-const Replaced = "replaced"
+const replacedPrefix = "replaced_"
 
 // A row on one side only is new, or else retired. Of two with one key, the new one has the higher version.
 const (
@@ -33,7 +33,7 @@ const (
 SELECT * EXCEPT retired, {round:UInt64}, any(retired) FROM (
 SELECT *, 0 AS retired FROM (
 %s
-) UNION ALL SELECT * EXCEPT (round, deleted), 1 FROM ` + Replaced + `
+) UNION ALL SELECT * EXCEPT (round, deleted), 1 FROM %s
 ) GROUP BY ALL HAVING count() = 1`
 	allNewTemplate = "INSERT INTO %s\nSELECT *, {round:UInt64}, 0 FROM (\n%s\n)"
 )
@@ -55,10 +55,11 @@ func Steps(lane string) (steps []Step) {
 		switch table := f.directive("replace"); {
 		case table != "":
 			fresh, stored, _ := strings.Cut(f.text, ";\n")
-			before := step.keeping(Replaced, stored)
+			before := step.keeping(replacedPrefix+table, stored)
 			before.Name += " (before)"
 			steps = append(steps, before)
-			step.SQL, step.Shortcut = fmt.Sprintf(differenceTemplate, table, fresh), fmt.Sprintf(allNewTemplate, table, fresh)
+			step.Replaces = before.Keeps
+			step.SQL, step.Shortcut = fmt.Sprintf(differenceTemplate, table, fresh, before.Keeps), fmt.Sprintf(allNewTemplate, table, fresh)
 		case f.directive("append") != "":
 			step.SQL = fmt.Sprintf("INSERT INTO %s\n%s", f.directive("append"), f.text)
 		default:
@@ -70,7 +71,7 @@ func Steps(lane string) (steps []Step) {
 }
 
 func (s Step) keeping(table, rows string) Step {
-	s.Keeps, s.SQL = table, fmt.Sprintf("CREATE OR REPLACE TEMPORARY TABLE %s AS\n%s", table, rows)
+	s.Keeps, s.SQL, s.Refill = table, fmt.Sprintf("CREATE TEMPORARY TABLE %s AS\n%s", table, rows), fmt.Sprintf("INSERT INTO %s\n%s", table, rows)
 	return s
 }
 
@@ -82,7 +83,7 @@ func Replay() (steps []Step) {
 		if step.Keeps == "touched_threads" {
 			step = step.keeping(step.Keeps, BuiltIn("forensics/replayed_thread").SQL)
 		}
-		if step.Keeps != "" && step.Keeps != Replaced {
+		if step.Keeps != "" && !strings.HasPrefix(step.Keeps, replacedPrefix) {
 			steps = append(steps, step)
 		}
 	}

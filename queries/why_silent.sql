@@ -5,9 +5,9 @@
 -- param: limit = 50 -- most rows
 WITH (subtractMinutes({since:DateTime64(3, 'UTC')}, 1), addHours({until:DateTime64(3, 'UTC')}, 1)) AS period,
 lines AS (
-    SELECT thread_id, rally_id, candidates, toString(bot) AS bot, toString(verdict) AS said FROM gate_verdicts WHERE ts BETWEEN period.1 AND period.2
+    SELECT thread_id, rally_id, chat_since, chat_until, toString(bot) AS bot, toString(verdict) AS said FROM gate_verdicts WHERE ts BETWEEN period.1 AND period.2
     UNION ALL
-    SELECT thread_id, rally_id, candidates, toString(bot), 'turn' FROM turns WHERE ts BETWEEN period.1 AND period.2
+    SELECT thread_id, rally_id, chat_since, chat_until, toString(bot), 'turn' FROM turns WHERE ts BETWEEN period.1 AND period.2
 ),
 heard AS (
     SELECT
@@ -20,6 +20,10 @@ heard AS (
     FROM lines
     WHERE {thread:String} = '' OR thread_id = {thread:String}
     GROUP BY thread_id, rally_id
+),
+contested AS (
+    SELECT 1 AS one, assumeNotNull(chat_since) AS contested_since, max(assumeNotNull(chat_until)) OVER (ORDER BY chat_since) AS contested_until
+    FROM lines WHERE chat_since IS NOT NULL
 )
 SELECT
     started_at, rally_id, thread_id, outcome,
@@ -34,12 +38,13 @@ SELECT
         outcome != 'filtered', concat('the rally ended as ', outcome),
         fired > 0, 'a bot fired and stayed silent',
         unreadable > 0, 'a gate was asked, but its verdict could not be read',
-        rally_id IN (SELECT arrayJoin(candidates) FROM lines), 'unknown: its log lines cannot be told from those of another rally at the same moment',
+        started_at <= contested_until, 'unknown: its log lines cannot be told from those of another rally at the same moment',
         gate_no IS NULL, 'unknown: the worker''s logs were not being collected, and only they tell the gate from a silent bot or the ambient cap',
         'probably the ambient cap: the worker''s logs cover that time, and show no gate and no turn'
     ) AS why,
     prompt
-FROM rallies LEFT JOIN heard USING (thread_id, rally_id)
+FROM (SELECT *, 1 AS one FROM rallies) AS r LEFT JOIN heard USING (thread_id, rally_id)
+ASOF LEFT JOIN contested ON r.one = contested.one AND started_at >= contested_since
 WHERE started_at >= {since:DateTime64(3, 'UTC')} AND started_at < {until:DateTime64(3, 'UTC')}
     AND ({thread:String} = '' OR thread_id = {thread:String})
     AND (replies = 0 OR (notEmpty(refused) AND NOT took_turn)) AND NOT only_others

@@ -23,8 +23,8 @@ var (
 )
 
 const (
-	// lookEvery is the pause between queries of rallies. It and the query's time count as latency.
-	lookEvery = 100 * time.Millisecond
+	// lookEvery is the pause between looks for a change to rallies. It and the query's time count as latency.
+	lookEvery = 40 * time.Millisecond
 	// deliverEvery is how often the logs and charges that have fallen due are handed over.
 	deliverEvery = 250 * time.Millisecond
 )
@@ -147,6 +147,8 @@ type stopwatch struct {
 	awaited map[string]sent
 	// latencies are in order of arrival.
 	latencies []time.Duration
+	// stored is how many rows were under rallies at the last look.
+	stored uint64
 }
 
 type sent struct {
@@ -170,8 +172,10 @@ func (w *stopwatch) look(b *testing.B, reader *clickhouse.Client) int {
 	w.mu.Lock()
 	awaited := slices.Collect(maps.Values(w.awaited))
 	w.mu.Unlock()
-	if len(awaited) == 0 {
-		return 0
+	// Asking the view every time would take a quarter of a core from what is being measured.
+	before := w.stored
+	if storetest.Must(b, reader.Scan(b.Context(), "SELECT count() FROM derived_rallies", nil, &w.stored)); w.stored == before || len(awaited) == 0 {
+		return len(awaited)
 	}
 	oldest := slices.MinFunc(awaited, func(a, b sent) int { return cmp.Compare(a.entryTime, b.entryTime) })
 	var visible []string

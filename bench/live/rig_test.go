@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	length  = flag.Duration("length", 150*time.Second, "how long each benchmark measures")
+	length  = flag.Duration("length", 2*time.Minute, "how long each benchmark measures")
 	logPath = flag.String("log", "", "write the output of `run -v`, with each step's time, to this `file`")
 )
 

@@ -17,7 +17,7 @@ func TestDoctorTriesEverySource(t *testing.T) {
 	u.write("rallylog.toml", p.Config(nil))
 	p.Postgres.Exec(`INSERT INTO threads (id) VALUES ('t1')`)
 	p.Streams.Append("t1", testkit.Chat("hello", time.Now()))
-	verdicts := u.parts(0, "doctor")
+	verdicts := u.parts("doctor")
 	for _, name := range []string{"nats", "clickhouse", "listen", "streams", "wrangler:www", "conductor", "ledger", "tables", "posthog", "push"} {
 		if verdicts[name]["result"] != "ok" {
 			t.Errorf("%s: %v", name, verdicts[name])

@@ -154,10 +154,13 @@ func TestRallyShowsLinesThatMayBeItsOwn(t *testing.T) {
 	u, h := newUser(t), sample.New(1)
 	h.Post().Log("[dispatch.gate] bot=marco verdict=no")
 	h.Thread("a").Chat("ann", "one").Named("r1")
-	h.Thread("b").Chat("ann", "two").Named("r2")
+	h.Thread("b").Chat("ann", "two").Named("r2").Signal("skipped", "t2", "reason", "filtered")
+	h.After(2001*time.Millisecond).Thread("c").Chat("ann", "three").Named("r3")
 	u.load(h)
-	out, _ := u.run(0, "rally", "r2")
-	mentions(t, out, "the gate says NO to marco (candidate)")
+	out, _ := u.run(0, "diagnose", "b")
+	mentions(t, out, "the gate says NO to marco (candidate)", "cannot be told from those of another rally")
+	out, _ = u.run(0, "rally", "r3")
+	omits(t, out, "marco")
 }
 
 func TestSearch(t *testing.T) {

@@ -60,9 +60,9 @@ func (r running) stop() {
 }
 
 // parts returns the rows of status or doctor, by name.
-func (u *user) parts(code int, command string) map[string]map[string]any {
+func (u *user) parts(command string) map[string]map[string]any {
 	u.t.Helper()
-	out, _ := u.run(code, command, "--format", "json")
+	out, _ := u.run(0, command, "--format", "json")
 	var rows []map[string]any
 	storetest.Must(u.t, json.Unmarshal([]byte(out), &rows))
 	named := map[string]map[string]any{}
@@ -75,7 +75,7 @@ func (u *user) parts(code int, command string) map[string]map[string]any {
 // awaitState returns the row of status once it has that state.
 func (u *user) awaitState(name, state string) (row map[string]any) {
 	u.t.Helper()
-	u.await(state, func() string { row = u.parts(0, "status")[name]; return fmt.Sprint(row["state"]) })
+	u.await(state, func() string { row = u.parts("status")[name]; return fmt.Sprint(row["state"]) })
 	return row
 }
 
@@ -191,7 +191,7 @@ func TestRunDrainsIntoTheViews(t *testing.T) {
 		t.Errorf("the metric counts %v events", events)
 	}
 	run.stop()
-	if packs := p.parts(0, "status")["queue"]["packs"]; packs != 0.0 {
+	if packs := p.parts("status")["queue"]["packs"]; packs != 0.0 {
 		t.Errorf("%v packs are left", packs)
 	}
 	p.expect("SELECT count() FROM events", "2")
@@ -220,7 +220,7 @@ func TestRunRidesOutOutagesOfOutsideServers(t *testing.T) {
 	p.send()
 	mentions(t, fmt.Sprint(p.awaitState("loader", "retrying")["message"]), "ClickHouse")
 	p.awaitProbe("/readyz", http.StatusOK)
-	if p.parts(0, "status")["queue"]["packs"] == 0.0 || testkit.Metric(t, p.listen, "rallylog_loader_up") != 0 {
+	if p.parts("status")["queue"]["packs"] == 0.0 || testkit.Metric(t, p.listen, "rallylog_loader_up") != 0 {
 		t.Error("the outage of ClickHouse does not show")
 	}
 	diagnosis, _ := p.run(1, "doctor")

@@ -25,7 +25,7 @@ Ctrl-C. A unique prefix will do for an id.`,
 		RunE: func(command *cobra.Command, _ []string) error {
 			err := a.atDesk(command.Context(), func(d *desk.Desk) error { return a.follow(command.Context(), d, tail, flags) })
 			if command.Context().Err() != nil {
-				return nil // An interrupt is how it ends.
+				err = nil // An interrupt is how it ends.
 			}
 			return err
 		},

@@ -9,13 +9,14 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 )
 
 // PushToken is the value for RALLYLOG_PUSH_TOKEN.
 const PushToken = "a-token-made-up-for-tests"
 
-// client keeps enough connections for a benchmark's writers.
-var client = &http.Client{Timeout: patience, Transport: &http.Transport{MaxIdleConnsPerHost: 1024}}
+// client keeps enough connections for a benchmark's writers, and drops them before Node does.
+var client = &http.Client{Timeout: patience, Transport: &http.Transport{MaxIdleConnsPerHost: 1024, IdleConnTimeout: time.Second}}
 
 // fetch returns a status of 0 if there is no answer.
 func fetch(method, url string, body []byte, header http.Header) (status int, answer string) {

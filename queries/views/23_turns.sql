@@ -10,8 +10,9 @@ CREATE OR REPLACE VIEW turns (
     link LowCardinality(String) COMMENT 'How the rally was found: trace, thread, time or none',
     message String COMMENT 'The line',
     event_id UUID COMMENT 'The line in events',
-    candidates Array(String) COMMENT 'With no link, the rallies that its time leaves possible'
+    chat_since Nullable(DateTime64(3, 'UTC')) COMMENT 'With no link, its rally is one of those that started from this time; NULL if none did',
+    chat_until Nullable(DateTime64(3, 'UTC')) COMMENT 'The end of that time'
 ) AS
-SELECT ts, rally_id, thread_id, trace_id, bot, tools, rounds, calls, link, message, event_id, candidates
+SELECT ts, rally_id, thread_id, trace_id, bot, tools, rounds, calls, link, message, event_id, chat_since, chat_until
 FROM derived_lines FINAL WHERE kind = 'dispatch.turn'
 COMMENT 'One row per [dispatch.turn] line: a bot took its turn'

@@ -18,7 +18,7 @@ import (
 const (
 	packBytes = 1 << 20
 	// packAge is the longest that a record waits for company.
-	packAge = 200 * time.Millisecond
+	packAge = 50 * time.Millisecond
 	// coverageAge is the same for a source's growing coverage. Each pack costs
 	// the loader a round, and quiet collectors report theirs every few seconds.
 	coverageAge = 30 * time.Second

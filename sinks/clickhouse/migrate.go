@@ -16,9 +16,8 @@ import (
 var migrationFiles embed.FS
 
 // durable replaces $DURABLE in a migration. A merge removes its sources, so it
-// must be synced too. A high merge base has each row rewritten fewer times, and
-// small blocks take a fifth off the memory of a load.
-const durable = "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, merge_selector_base = 24, max_compress_block_size = 131072"
+// must be synced too. Small blocks take a fifth off the memory of a load.
+const durable = "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, max_compress_block_size = 131072"
 
 const createHistory = `CREATE TABLE IF NOT EXISTS schema_history (
     applied_at DateTime64(6, 'UTC') DEFAULT now64(6), migration UInt32, views_hash UInt64

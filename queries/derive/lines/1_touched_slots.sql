@@ -8,7 +8,7 @@ WITH moved_threads AS (
 near AS (
     SELECT slot FROM stored_lines WHERE round > {settled:UInt64}
     UNION DISTINCT
-    SELECT toUInt32(intDiv(toUnixTimestamp64Milli(ts), 10000)) FROM stored_chats WHERE round > {settled:UInt64}
+    SELECT toUInt32(intDiv(toUnixTimestamp64Milli(ts), 4000)) FROM stored_chats WHERE round > {settled:UInt64}
     UNION DISTINCT
     SELECT slot FROM derived_reconsidered WHERE round > {settled:UInt64} AND slot > 0
 )

@@ -13,25 +13,24 @@ by_thread AS (
     WHERE thread_id IN (SELECT thread_id FROM nearby_lines)
     GROUP BY thread_id, started_at
 ),
--- A write's chat falls in a window of under 4 s, so in one of two 4 s cells.
-writes AS (
-    SELECT invocation_id, toUnixTimestamp64Milli(ts) - 250 AS earliest, earliest + 2250 + 999 * bitTest(flags, 3) AS latest, intDiv(earliest, 4000) + step AS cell
-    FROM nearby_lines ARRAY JOIN [0, 1] AS step
+-- Each write opens and closes a window for its chat. One sweep through time counts both, however busy it is.
+moments AS (
+    SELECT invocation_id, edge.1 AS at, edge.2 AS step, '' AS thread_id, '' AS entry_id
+    FROM nearby_lines ARRAY JOIN [(subtractMilliseconds(ts, 250), 1), (addMilliseconds(ts, 2000 + 999 * bitTest(flags, 3)), -1)] AS edge
     WHERE posts_entry AND stands
+    UNION ALL
+    SELECT defaultValueOfTypeName('UUID'), ts, 0, thread_id, entry_id FROM stored_chats FINAL
+    WHERE toStartOfMinute(ts) IN (SELECT toStartOfMinute(toDateTime(4 * (slot + step), 'UTC')) FROM touched_slots ARRAY JOIN [-1, 2] AS step)
 ),
-chats AS (
-    SELECT thread_id, entry_id, toUnixTimestamp64Milli(ts) AS at, intDiv(at, 4000) AS cell
-    FROM stored_chats FINAL
-    WHERE toStartOfHour(ts) IN (SELECT toStartOfHour(toDateTime(10 * (slot + step), 'UTC')) FROM touched_slots ARRAY JOIN [-1, 2] AS step)
-),
-candidates AS (
-    SELECT invocation_id, thread_id, entry_id, count() OVER (PARTITION BY at, cityHash64(thread_id, entry_id)) AS rivals
-    FROM writes JOIN chats USING (cell)
-    WHERE at BETWEEN earliest AND latest
+swept AS (
+    SELECT invocation_id, at, step, countIf(step = 0) OVER so_far AS chats, anyLastIf((thread_id, entry_id, open_writes), step = 0) OVER so_far AS last_chat
+    FROM (SELECT *, sum(step) OVER (ORDER BY at, -step ROWS UNBOUNDED PRECEDING) AS open_writes FROM moments)
+    WINDOW so_far AS (ORDER BY at, -step ROWS UNBOUNDED PRECEDING)
 ),
 by_time AS (
-    SELECT invocation_id, any(thread_id) AS found_thread, if(sum(rivals) = 1, any(entry_id), '') AS found_rally, arraySort(groupArray(entry_id)) AS chat_ids
-    FROM candidates GROUP BY invocation_id
+    SELECT invocation_id, min(at) AS opens_at, max(at) AS closes_at, max(chats) - min(chats) AS chats_within, anyIf(last_chat, step = -1) AS chat,
+        chat.1 AS found_thread, if(chats_within = 1 AND chat.3 = 1, chat.2, '') AS found_rally
+    FROM swept WHERE step != 0 GROUP BY invocation_id
 ),
 lines AS (
     -- An invocation starts before the chat that it writes.
@@ -43,7 +42,7 @@ lines AS (
 linked AS (
     SELECT
         ts, event_id, l.trace_id AS trace_id, slot, ordinal, detail, kind, message, bot, verdict, tools, rounds, calls,
-        accepted_write, accepted_write AND empty(chat_ids) AS wrote_no_chat, if(link = 'none', chat_ids, []) AS candidate_ids,
+        accepted_write, accepted_write AND chats_within = 0 AS wrote_no_chat, link = 'none' AND chats_within > 0 AS contested, opens_at, closes_at,
         multiIf(by_trace.found_rally != '', 'trace', by_thread.found_rally != '', 'thread', by_time.found_rally != '', 'time', 'none') AS link,
         multiIf(link = 'trace', by_trace.found_thread, link = 'time', by_time.found_thread, l.thread_id) AS linked_thread,
         multiIf(link = 'trace', by_trace.found_rally, link = 'thread', by_thread.found_rally, by_time.found_rally) AS rally_id
@@ -53,7 +52,7 @@ linked AS (
     ASOF LEFT JOIN by_thread ON said_in = by_thread.thread_id AND said_at >= started_at
 )
 SELECT ts, event_id, linked_thread, rally_id, trace_id, link, slot, ordinal, kind, message, bot, verdict, tools, rounds, calls,
-    candidate_ids, accepted_write, wrote_no_chat, detail
+    if(contested, opens_at, NULL) AS chat_since, if(contested, closes_at, NULL) AS chat_until, accepted_write, wrote_no_chat, detail
 FROM linked;
 
 SELECT * FROM derived_lines FINAL

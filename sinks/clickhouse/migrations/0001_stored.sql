@@ -2,6 +2,7 @@
 -- queries/derive makes of it. Rows carry the round that wrote them, so each step
 -- finds its work as "rows of rounds that are not settled yet".
 -- $DURABLE stands for the settings that sync every insert and merge.
+-- A high merge_selector_base has each row rewritten fewer times, but leaves more parts to read.
 
 CREATE TABLE IF NOT EXISTS rounds (
     one UInt8,
@@ -42,7 +43,7 @@ CREATE TABLE IF NOT EXISTS stored_events (
     INDEX by_thread thread_id TYPE bloom_filter(0.001),
     INDEX by_round round TYPE minmax
 ) ENGINE = ReplacingMergeTree(detail) PARTITION BY toYYYYMM(ts) ORDER BY (ts, event_id)
-SETTINGS $DURABLE, index_granularity = 2048;
+SETTINGS $DURABLE, index_granularity = 2048, merge_selector_base = 24;
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS fill_events TO stored_events AS
 SELECT * EXCEPT (entry_id, invoked_at) FROM incoming;
@@ -64,7 +65,7 @@ CREATE TABLE IF NOT EXISTS stored_entries (
     round UInt64,
     INDEX by_round round TYPE minmax GRANULARITY 8
 ) ENGINE = ReplacingMergeTree(version) ORDER BY (thread_id, ts, event_id)
-SETTINGS $DURABLE, index_granularity = 1024;
+SETTINGS $DURABLE, merge_selector_base = 10, index_granularity = 256;
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS fill_entries TO stored_entries AS
 SELECT
@@ -88,7 +89,7 @@ CREATE MATERIALIZED VIEW IF NOT EXISTS fill_chats TO stored_chats AS
 SELECT ts, thread_id, entry_id, agent_id AS author_id, leftUTF8(message, 2000) AS prompt, round FROM incoming WHERE source = 'stream' AND kind = 'chat';
 
 CREATE TABLE IF NOT EXISTS stored_lines (
-    slot UInt32 COMMENT 'The 10 s in which its invocation started: the unit in which lines are linked again',
+    slot UInt32 COMMENT 'The 4 s in which its invocation started: the unit in which lines are linked again',
     event_id UUID CODEC(NONE),
     ts DateTime64(3, 'UTC'),
     source LowCardinality(String),
@@ -116,7 +117,7 @@ COMMENT 'Every event that is neither a stream entry nor a charge';
 CREATE MATERIALIZED VIEW IF NOT EXISTS fill_lines TO stored_lines AS
 WITH kind IN ('dispatch.gate', 'dispatch.turn') AS is_dispatch
 SELECT
-    intDiv(toUnixTimestamp64Milli(if(empty(invocation_id), ts, invoked_at)), 10000) AS slot,
+    intDiv(toUnixTimestamp64Milli(if(empty(invocation_id), ts, invoked_at)), 4000) AS slot,
     event_id, ts, source, kind, trace_id, thread_id, invocation_id, invoked_at,
     kind = 'invocation' AND attrs['method'] = 'POST' AND match(attrs['path'], '^/api/threads/[^/]+/entries/?$') AS posts_entry,
     posts_entry AND startsWith(attrs['status'], '2') AS accepted_write,

@@ -38,7 +38,7 @@ CREATE TABLE IF NOT EXISTS derived_lines (
     ts DateTime64(3, 'UTC'), event_id UUID CODEC(NONE), thread_id String, rally_id String, trace_id String,
     link LowCardinality(String), slot UInt32, position UInt32, kind LowCardinality(String), message String,
     bot LowCardinality(String), verdict LowCardinality(String), tools Nullable(UInt32), rounds Nullable(UInt32), calls Nullable(UInt32),
-    candidates Array(String), accepted_write Bool, wrote_no_chat Bool, detail UInt8,
+    chat_since Nullable(DateTime64(3, 'UTC')), chat_until Nullable(DateTime64(3, 'UTC')), accepted_write Bool, wrote_no_chat Bool, detail UInt8,
     round UInt64, deleted UInt8, version UInt64 MATERIALIZED 2 * round - deleted,
     INDEX by_thread thread_id TYPE bloom_filter(0.001),
     INDEX by_rally rally_id TYPE bloom_filter(0.001),
