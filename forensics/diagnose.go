@@ -18,15 +18,6 @@ import (
 // aftermath is how long after its last activity something may still explain a rally.
 const aftermath = 90 * time.Second
 
-// Finding is a row of the findings view.
-type Finding struct {
-	Time    time.Time  `ch:"ts"`
-	EndedAt *time.Time `ch:"ended_at"`
-	Kind    string     `ch:"kind"`
-	Summary string     `ch:"summary"`
-	Advice  string     `ch:"advice"`
-}
-
 // Diagnosis is the state of a thread's last rally.
 type Diagnosis struct {
 	Story
@@ -74,10 +65,7 @@ func (in Investigator) Diagnose(ctx context.Context, prefix string, at time.Time
 	if d.Cause, err = in.cause(ctx, r); err != nil {
 		return d, err
 	}
-	if err := in.defineFindings(ctx); err != nil {
-		return d, err
-	}
-	if err := in.client.Select(ctx, &d.Findings, sql("rally_findings"), params); err != nil {
+	if d.Findings, err = in.findings(ctx, "rally_findings", params); err != nil {
 		return d, err
 	}
 	d.alignFindings()
@@ -189,7 +177,7 @@ func (d *Diagnosis) alignFindings() {
 	}
 	for _, kind := range queries.Kinds() {
 		if kind.Name == d.Rally.Outcome {
-			d.Findings = slices.Insert(d.Findings, 0, Finding{Time: d.Rally.EndedAt, Kind: kind.Name, Summary: "The rally was overdue", Advice: kind.Advice})
+			d.Findings = slices.Insert(d.Findings, 0, Finding{Time: d.Rally.EndedAt, Kind: kind.Name, Severity: kind.Severity, Summary: "The rally was overdue", Advice: kind.Advice})
 		}
 	}
 }

@@ -16,6 +16,7 @@ type Event struct {
 	ID       string            `ch:"event_id"`
 	Source   string            `ch:"source"`
 	Kind     string            `ch:"kind"`
+	Level    string            `ch:"level"`
 	Thread   string            `ch:"thread_id"`
 	Rally    string            `ch:"rally_id"`
 	Trace    string            `ch:"trace_id"`
@@ -32,6 +33,12 @@ const candidate = "candidate"
 func (in Investigator) events(ctx context.Context, query string, params clickhouse.Params) (events []Event, err error) {
 	err = in.client.Select(ctx, &events, sql(query), params)
 	return events, err
+}
+
+// Record returns an event as it came, with secrets masked.
+func (in Investigator) Record(ctx context.Context, id string, at time.Time) (raw string, err error) {
+	err = in.client.Scan(ctx, sql("record"), clickhouse.Params{"id": id, "ts": at}, &raw)
+	return raw, err
 }
 
 // Text says what happened. It holds log text as it came, so escape it for wherever it goes.
@@ -67,6 +74,24 @@ func (e Event) Text() string {
 		return words(e.Kind, e.Message)
 	}
 	return e.Message
+}
+
+// Speech returns an event's part in the conversation. Voice is chat, reply, tool, run or fault, or empty for an event that has none.
+func (e Event) Speech() (voice, author, text string) {
+	switch stop := e.Attrs["stop_reason"]; {
+	case e.Source != "stream":
+	case e.Kind == "chat":
+		return "chat", short(e.Author), e.Message
+	case e.Kind == "pi.chunk":
+		return "run", "run", e.Message
+	case e.Kind == "pi.tool_result":
+		return "tool", e.Attrs["tool"] + unless(e.Attrs["is_error"] != "true", " fails"), e.Message
+	case e.Kind == "pi.assistant" && stop != "error" && stop != "aborted" && (stop != "toolUse" || e.Message != ""):
+		return "reply", short(e.Author), e.Message
+	case e.Kind == "pi.assistant" && stop != "toolUse", e.Kind == "signal.dispatch.failed", e.Kind == "signal.dispatch.skipped" && e.Attrs["reason"] != "debounced":
+		voice = "fault"
+	}
+	return voice, "", e.Text()
 }
 
 // words joins those that are not empty.

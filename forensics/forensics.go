@@ -16,13 +16,13 @@ import (
 
 // Investigator answers from one store.
 type Investigator struct {
-	client         *clickhouse.Client
-	defineFindings func(context.Context) error
+	client      *clickhouse.Client
+	forFindings func(context.Context) (*clickhouse.Client, error)
 }
 
-// New needs only a read-only client. It calls defineFindings before it reads findings.
-func New(client *clickhouse.Client, defineFindings func(context.Context) error) Investigator {
-	return Investigator{client, defineFindings}
+// New needs only read-only clients. It asks forFindings for the one through which to read findings.
+func New(client *clickhouse.Client, forFindings func(context.Context) (*clickhouse.Client, error)) Investigator {
+	return Investigator{client, forFindings}
 }
 
 func sql(name string) string { return queries.BuiltIn("forensics/" + name).SQL }

@@ -12,34 +12,38 @@ import (
 
 // Rally is a row of the rallies view.
 type Rally struct {
-	ID              string           `ch:"rally_id"`
-	Thread          string           `ch:"thread_id"`
-	ThreadName      string           `ch:"thread_name"`
-	HouseName       string           `ch:"house_name"`
-	StartedAt       time.Time        `ch:"started_at"`
-	EndedAt         time.Time        `ch:"ended_at"`
-	Outcome         string           `ch:"outcome"`
-	Replies         uint32           `ch:"replies"`
-	ToolCalls       uint32           `ch:"tool_calls"`
-	ToolErrors      uint32           `ch:"tool_errors"`
-	Cost            *decimal.Decimal `ch:"cost_usd"`
-	UnpricedReplies uint32           `ch:"unpriced_replies"`
-	Overlapped      bool             `ch:"overlapped"`
-	Traces          []string         `ch:"trace_ids"`
+	ID              string           `ch:"rally_id" json:"rally_id"`
+	Thread          string           `ch:"thread_id" json:"thread_id"`
+	ThreadName      string           `ch:"thread_name" json:"thread_name"`
+	HouseName       string           `ch:"house_name" json:"house_name"`
+	StartedAt       time.Time        `ch:"started_at" json:"started_at"`
+	EndedAt         time.Time        `ch:"ended_at" json:"ended_at"`
+	Outcome         string           `ch:"outcome" json:"outcome"`
+	Replies         uint32           `ch:"replies" json:"replies"`
+	ToolCalls       uint32           `ch:"tool_calls" json:"tool_calls"`
+	ToolErrors      uint32           `ch:"tool_errors" json:"tool_errors"`
+	Cost            *decimal.Decimal `ch:"cost_usd" json:"cost_usd"`
+	UnpricedReplies uint32           `ch:"unpriced_replies" json:"unpriced_replies"`
+	Overlapped      bool             `ch:"overlapped" json:"overlapped"`
+	Traces          []string         `ch:"trace_ids" json:"trace_ids"`
 }
 
 // Trace is where a trace belongs, and its row of the spend view if it has one.
 type Trace struct {
-	ID, Thread, Rally, Status string
-	Ledger, PostHog           *decimal.Decimal
+	ID      string           `json:"trace_id"`
+	Thread  string           `json:"thread_id"`
+	Rally   string           `json:"rally_id"`
+	Status  string           `json:"status"`
+	Ledger  *decimal.Decimal `json:"ledger_usd"`
+	PostHog *decimal.Decimal `json:"posthog_usd"`
 }
 
 // Child is a thread that a rally started.
 type Child struct {
-	ID   string `ch:"id"`
-	Name string `ch:"name"`
+	ID   string `ch:"id" json:"id"`
+	Name string `ch:"name" json:"name"`
 	// Outcome is that of its last rally, or empty if its stream was not collected.
-	Outcome string `ch:"last_outcome"`
+	Outcome string `ch:"last_outcome" json:"last_outcome"`
 }
 
 // Story is what happened in a rally or a trace.

@@ -20,16 +20,17 @@ const reportedThreads = 20
 // report is a Markdown document. Whatever comes from the store goes in through a table, or output.Markdown.
 type report struct {
 	bytes.Buffer
-	Investigator
+	client *clickhouse.Client
 	period clickhouse.Params
 }
 
 // Report returns an incident report on a period, in Markdown.
 func (in Investigator) Report(ctx context.Context, since, until time.Time) (string, error) {
-	if err := in.defineFindings(ctx); err != nil {
+	client, err := in.forFindings(ctx)
+	if err != nil {
 		return "", err
 	}
-	r := &report{Investigator: in, period: clickhouse.Params{"since": since, "until": until}}
+	r := &report{client: client, period: clickhouse.Params{"since": since, "until": until}}
 	earlier := since.Add(-until.Sub(since))
 	stamp := func(at time.Time) string { return at.UTC().Format(time.RFC3339) }
 	fmt.Fprintf(r, "# Incident report\n\nFrom %s to %s, against the period from %s.\n", stamp(since), stamp(until), stamp(earlier))
@@ -48,7 +49,7 @@ func (in Investigator) Report(ctx context.Context, since, until time.Time) (stri
 		{"Findings", r.findings},
 		{"Threads affected", r.threads},
 		{"Money", r.table(queries.BuiltIn("ledger_vs_posthog").SQL, "Each trace's ledger rows, against its PostHog events.")},
-		{"Blind spots", r.table(sql("report_blind"), "What is missing from these times proves nothing. An imported file covers only its first record to its last.")},
+		{"Blind spots", r.table(queries.BuiltIn("blind_spots").SQL, "What is missing from these times proves nothing. An imported file covers only its first record to its last.")},
 	} {
 		fmt.Fprintf(r, "\n## %s\n\n", section.title)
 		if err := section.write(ctx); err != nil {

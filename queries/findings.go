@@ -17,7 +17,7 @@ var Severities = []string{"critical", "error", "warning", "info"}
 //	-- severity: warning
 //	-- advice: What to do, unless the SELECT says
 type Kind struct {
-	Name, Advice string
+	Name, Severity, Advice string
 	// SQL gives every column of the findings view.
 	SQL string
 }
@@ -40,7 +40,7 @@ func kindOf(f file) (Kind, error) {
 		return Kind{}, fmt.Errorf("%s.sql: the severity %q is not one of %s", f.name, severity, strings.Join(Severities, ", "))
 	}
 	body := strings.TrimRight(f.text, "; \t\r\n")
-	return Kind{f.name, f.directive("advice"), fmt.Sprintf(kindTemplate, quote(f.name), quote(severity), quote(f.directive("advice")), body)}, nil
+	return Kind{f.name, severity, f.directive("advice"), fmt.Sprintf(kindTemplate, Quote(f.name), Quote(severity), Quote(f.directive("advice")), body)}, nil
 }
 
 func kindsOf(found []file) (kinds []Kind, err error) {
@@ -88,7 +88,7 @@ func OwnFindingsView(kinds []Kind, mark string) string {
 }
 
 func ownFindings(kinds []Kind, mark string) string {
-	return fmt.Sprintf("own_findings (%s) AS\n(%s)\nCOMMENT %s", findingColumns, Union(kinds), quote(OwnFindingsComment(mark)))
+	return fmt.Sprintf("own_findings (%s) AS\n(%s)\nCOMMENT %s", findingColumns, Union(kinds), Quote(OwnFindingsComment(mark)))
 }
 
 // OwnFindingsComment is the comment of the view that has this mark.
@@ -124,4 +124,5 @@ func findingsViews() []string {
 
 var quoteEscaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
 
-func quote(text string) string { return "'" + quoteEscaper.Replace(text) + "'" }
+// Quote returns text as an SQL string.
+func Quote(text string) string { return "'" + quoteEscaper.Replace(text) + "'" }

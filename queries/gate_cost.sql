@@ -1,5 +1,6 @@
 -- title: What the gates cost, against the replies that they let through
 -- description: By day, over the rallies in which a gate was asked or charged. wasted_usd is what gates cost in rallies with no reply.
+-- param: thread = '' -- only this thread
 WITH costs AS (
     SELECT thread_id, rally_id, countIf(seam = 'gate') AS gate_charges, sumIf(cost_usd, seam = 'gate') AS gates, sumIf(cost_usd, seam = 'reply') AS answers
     FROM charges
@@ -12,6 +13,7 @@ SELECT
     gate_usd / nullIf(replies, 0) AS gate_usd_per_reply, sum(r.unpriced_replies) AS unpriced_replies
 FROM rallies AS r LEFT JOIN costs USING (thread_id, rally_id)
 WHERE started_at >= {since:DateTime64(3, 'UTC')} AND started_at < {until:DateTime64(3, 'UTC')}
+    AND ({thread:String} = '' OR thread_id = {thread:String})
     AND (gate_charges > 0 OR gate_yes + gate_no > 0)
 GROUP BY day
 ORDER BY day

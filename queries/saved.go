@@ -18,22 +18,28 @@ import (
 //
 // A parameter takes its type from its {name:Type} placeholder, and is required if it has no default.
 type Saved struct {
-	Name, Title, Description string
-	Params                   []Param
-	SQL                      string
+	Name        string  `json:"name"`
+	Title       string  `json:"title"`
+	Description string  `json:"description"`
+	Params      []Param `json:"params"`
+	SQL         string  `json:"sql"`
 }
 
 // Param is a value that a query takes.
 type Param struct {
-	Name, Type, Default, Help string
-	Required                  bool
+	Name     string `json:"name"`
+	Type     string `json:"type"`
+	Default  string `json:"default"`
+	Help     string `json:"help"`
+	Required bool   `json:"required"`
 }
 
 var (
 	placeholderPattern = regexp.MustCompile(`\{(\w+):\s*([A-Z][^{}]*?)\s*\}`)
 	// notCodePattern matches comments and quoted text, where braces mean nothing.
-	notCodePattern = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/|'(?:[^'\\]|\\.)*'`)
-	paramPattern   = regexp.MustCompile(`^(\w+)\s*(=\s*(.*?))?\s*(?:--\s+(.*))?$`)
+	notCodePattern  = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/|'(?:[^'\\]|\\.)*'`)
+	codePartPattern = regexp.MustCompile(notCodePattern.String() + "|" + placeholderPattern.String())
+	paramPattern    = regexp.MustCompile(`^(\w+)\s*(=\s*(.*?))?\s*(?:--\s+(.*))?$`)
 )
 
 // All returns the built-in queries and those in folder, which may be "" and wins over them.
@@ -51,6 +57,24 @@ func All(folder string) ([]Saved, error) {
 		byName[f.name] = Parse(f.name, f.text)
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b Saved) int { return cmp.Compare(a.Name, b.Name) }), nil
+}
+
+// Find picks a query by name, whatever its case, dashes or extension.
+func Find(all []Saved, name string) (Saved, error) {
+	plain := strings.NewReplacer("-", "_", ".sql", "").Replace
+	wanted := plain(strings.ToLower(name))
+	var near []string
+	for _, query := range all {
+		if have := plain(strings.ToLower(query.Name)); have == wanted {
+			return query, nil
+		} else if strings.Contains(have, wanted) {
+			near = append(near, query.Name)
+		}
+	}
+	if len(near) > 0 {
+		return Saved{}, fmt.Errorf("no query is named %q; there is %s", name, strings.Join(near, ", "))
+	}
+	return Saved{}, fmt.Errorf("no query is named %q; `rallylog query` lists them", name)
 }
 
 // BuiltIn returns the built-in query that has this name, which may start with a folder.
@@ -89,6 +113,20 @@ func (q Saved) Param(name string) *Param {
 		return &q.Params[at]
 	}
 	return nil
+}
+
+// Spliced returns the SQL, without its comments, for a tool that cannot bind: each placeholder gives way to an expression.
+func (q Saved) Spliced(expression func(Param) string) string {
+	return strings.Trim(codePartPattern.ReplaceAllStringFunc(q.SQL, func(part string) string {
+		switch part[0] {
+		case '\'':
+			return part
+		case '{':
+			param := q.Param(placeholderPattern.FindStringSubmatch(part)[1])
+			return fmt.Sprintf("CAST(%s AS %s)", expression(*param), param.Type)
+		}
+		return ""
+	}), "; \t\r\n")
 }
 
 // Bind returns a value for every parameter: the one given, or its default.

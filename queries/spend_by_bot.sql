@@ -1,6 +1,7 @@
 -- title: Spend by bot
 -- description: Each real charge once, under the bot that it names. Failing that, a gate's charge goes to the only bot
 -- description: that its rally's gates were asked about, and a reply's to the only bot that replied. Nothing is split.
+-- param: thread = '' -- only this thread
 WITH (subtractDays({since:DateTime64(3, 'UTC')}, 1), addHours({until:DateTime64(3, 'UTC')}, 1)) AS period,
 sole_bots AS (
     SELECT thread_id, rally_id, 'reply' AS seam, bot_names[1] AS sole_bot FROM rallies WHERE length(bots) = 1 AND started_at BETWEEN period.1 AND period.2
@@ -17,5 +18,6 @@ FROM charges AS c
 LEFT JOIN sole_bots USING (thread_id, rally_id, seam)
 LEFT JOIN named_bots USING (agent_id)
 WHERE ts >= {since:DateTime64(3, 'UTC')} AND ts < {until:DateTime64(3, 'UTC')}
+    AND ({thread:String} = '' OR thread_id = {thread:String})
 GROUP BY bot
 ORDER BY cost_usd DESC NULLS LAST, bot

@@ -1,18 +1,16 @@
-// Package web serves a run's HTTP endpoints. They need no login, so they show
-// counts and states, and never a record or an error's text.
+// Package web serves the web app, its JSON API, and a run's probes and metrics.
 package web
 
 import (
 	"context"
+	"embed"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/http"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-
+	"rallylog/internal/desk"
 	"rallylog/internal/pipeline"
 )
 
@@ -20,6 +18,20 @@ const (
 	requestTimeout = 30 * time.Second
 	idleTimeout    = 2 * time.Minute
 )
+
+//go:embed static
+var embedded embed.FS
+
+// App is what the server needs.
+type App struct {
+	// Desk may fail for as long as ClickHouse is away.
+	Desk  func(context.Context) (*desk.Desk, error)
+	Token string
+	// PublicURL, if set, is the only name beside loopback ones to which the app answers.
+	PublicURL string
+	// Run is nil unless this process collects.
+	Run *pipeline.Run
+}
 
 // Listen opens the configured address.
 func Listen(ctx context.Context, address string) (net.Listener, error) {
@@ -30,23 +42,20 @@ func Listen(ctx context.Context, address string) (net.Listener, error) {
 	return listener, nil
 }
 
-// NewServer returns the server of /metrics, /healthz and /readyz.
-func NewServer(run *pipeline.Run) *http.Server {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(metrics{run}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
-	mux.Handle("GET /healthz", probe(func() error { return nil }))
-	mux.Handle("GET /readyz", probe(run.Ready))
-	return &http.Server{Handler: mux, ReadTimeout: requestTimeout, WriteTimeout: requestTimeout, IdleTimeout: idleTimeout}
-}
-
-func probe(check func() error) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		if err := check(); err != nil {
-			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-			return
+// NewServer returns the server of everything.
+func NewServer(app App) *http.Server {
+	static, _ := fs.Sub(embedded, "static")
+	pages := http.NewServeMux()
+	pages.Handle("GET /static/", http.StripPrefix("/static", http.FileServerFS(static)))
+	pages.Handle("/api/", app.needToken(app.api()))
+	// The page holds no data, so a link from another site opens it, and its own requests then carry the cookie.
+	pages.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if !app.signIn(w, r) {
+			http.ServeFileFS(w, r, static, "app.html")
 		}
-		fmt.Fprintln(w, "ok")
-	}
+	})
+	all := http.NewServeMux()
+	all.Handle("/", app.guard(pages))
+	addProbes(all, app.Run)
+	return &http.Server{Handler: all, ReadTimeout: requestTimeout, WriteTimeout: 4 * requestTimeout, IdleTimeout: idleTimeout}
 }

@@ -8,7 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"rallylog/internal/config"
 	"rallylog/internal/desk"
+	"rallylog/internal/output"
 	"rallylog/internal/pipeline"
 	"rallylog/internal/sample"
 	"rallylog/normalize"
@@ -28,7 +30,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Import a synthetic history, and show what it holds",
 		Long: `Write a synthetic history as the files that an operator would capture, import
-them, and run a few saved queries.
+them, run a few saved queries and, in a terminal, serve the dashboards.
 
 So that it never mixes with real data, the demo has a data directory of its own,
 unless --data or RALLYLOG_DATA names one, and uses an outside server only if a
@@ -82,5 +84,10 @@ func (a *app) demo(ctx context.Context) error {
 		}
 	}
 	a.sayf("\nAsk your own questions:\n  export RALLYLOG_DATA=%q\n  rallylog diagnose %.8s\n  rallylog report\n  rallylog query", options.DataDir, sample.DemoThread)
-	return nil
+	if output.TerminalWidth(a.stdout) == 0 {
+		return nil
+	}
+	a.sayf("")
+	noWebhook := func(string) string { return "" }
+	return a.serve(ctx, store, &config.Config{Listen: "127.0.0.1:0"}, noWebhook)
 }

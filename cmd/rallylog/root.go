@@ -55,10 +55,11 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags.StringVar(&a.clickhouseURL, "clickhouse", "", "`URL` of an outside ClickHouse (RALLYLOG_CLICKHOUSE)")
 	flags.StringVar(&a.natsURL, "nats", "", "`URL` of an outside NATS (RALLYLOG_NATS)")
 	flags.StringVar(&a.configPath, "config", "", "configuration `file` (RALLYLOG_CONFIG, else rallylog.toml if there is one)")
-	flags.StringVar(&a.libraryDir, "library", "", "`folder` of your own queries and findings (RALLYLOG_LIBRARY, else library in the data directory)")
+	flags.StringVar(&a.libraryDir, "library", "", "`folder` of your own queries, findings, dashboards and alerts (RALLYLOG_LIBRARY, else library in the data directory)")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log each step and its time")
 	root.AddCommand(a.demoCommand(), a.importCommand(), a.queryCommand(), a.sqlCommand())
 	root.AddCommand(a.diagnoseCommand(), a.rallyCommand(), a.traceCommand(), a.searchCommand(), a.tailCommand(), a.reportCommand())
+	root.AddCommand(a.serveCommand(), a.connectCommand(), a.exportCommand())
 	root.AddCommand(a.initCommand(), a.runCommand(), a.statusCommand(), a.doctorCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
@@ -107,8 +108,11 @@ func (a *app) storeOptions() (options pipeline.Options, err error) {
 		Notices:       a.stderr,
 		Log:           a.logger(zapcore.WarnLevel),
 	}
-	if options.DataDir == "" && (options.ClickHouseURL == "" || options.NATSURL == "") {
-		options.DataDir, err = userDataDir("rallylog")
+	if options.DataDir == "" {
+		// With both servers outside, only the library and the web token would go there.
+		if options.DataDir, err = userDataDir("rallylog"); options.ClickHouseURL != "" && options.NATSURL != "" {
+			err = nil
+		}
 	}
 	return options, err
 }
@@ -128,10 +132,7 @@ func (a *app) library() (library.Library, error) {
 		return library.Library(folder), err
 	}
 	options, err := a.storeOptions()
-	if err != nil || options.DataDir == "" {
-		return "", err
-	}
-	return library.Library(filepath.Join(options.DataDir, "library")), nil
+	return library.Library(filepath.Join(options.DataDir, "library")), err
 }
 
 // atDesk opens the store for reading, for as long as work takes.

@@ -3,20 +3,22 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
+	"rallylog/internal/output"
 	"rallylog/internal/pipeline"
-	"rallylog/web"
 )
 
 func (a *app) runCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "run",
 		Short: "Follow the configured sources until stopped",
-		Long: `Follow every source in the configuration, load what they give, and serve
-/metrics, /healthz and /readyz. Each source resumes where the last run stopped.
+		Long: `Follow every source in the configuration, load what they give, and do all that
+serve does. Each source resumes where the last run stopped.
 
 SIGTERM or Ctrl-C drains, in 25 s at most. A store has one run at a time, and
 every other command may be used beside it.`,
@@ -53,13 +55,14 @@ func (a *app) run(ctx context.Context) error {
 		return err
 	}
 	defer run.Close()
-	listener, err := web.Listen(ctx, settings.Listen)
+	s, err := a.openSite(ctx, store, settings, run, os.Getenv)
 	if err != nil {
 		return err
 	}
-	server := web.NewServer(run)
-	defer server.Close()
-	go func() { _ = server.Serve(listener) }()
-	options.Log.Info("started", zap.Int("collectors", len(set.Collectors)), zap.String("metrics", "http://"+listener.Addr().String()+"/metrics"))
+	defer s.close()
+	options.Log.Info("started; `rallylog connect` prints the web app's link", zap.Int("collectors", len(set.Collectors)), zap.String("listen", s.address))
+	if output.TerminalWidth(a.stdout) > 0 {
+		fmt.Fprintln(a.stdout, s.link) // The token stays out of a log.
+	}
 	return run.Collect(ctx)
 }

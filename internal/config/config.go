@@ -2,7 +2,6 @@
 package config
 
 import (
-	"bytes"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -13,8 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"rallylog/ingest/conductor"
 	"rallylog/ingest/follow"
 	"rallylog/ingest/postgres"
@@ -22,6 +19,7 @@ import (
 	"rallylog/ingest/push"
 	"rallylog/ingest/streams"
 	"rallylog/ingest/wrangler"
+	"rallylog/internal/tomlfile"
 	"rallylog/normalize"
 )
 
@@ -39,8 +37,13 @@ var Template string
 
 // Config is the whole file. A source is on if its section is present. It holds no secrets.
 type Config struct {
-	// Listen is the address of /metrics, /healthz and /readyz.
+	// Listen is the address of the web app, /metrics, /healthz and /readyz.
 	Listen string `toml:"listen"`
+	// PublicURL is the web app's address behind a proxy.
+	PublicURL string `toml:"public_url"`
+	// NativePort and HTTPPort, if set, lead to the embedded ClickHouse while the web app is up.
+	NativePort uint16 `toml:"clickhouse_native_port"`
+	HTTPPort   uint16 `toml:"clickhouse_http_port"`
 
 	Streams   *streams.Config   `toml:"streams"`
 	Wrangler  []wrangler.Config `toml:"wrangler"`
@@ -66,8 +69,10 @@ func Load(path string) (*Config, error) {
 		return nil, err
 	}
 	c := Default()
-	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(c); err != nil {
-		return nil, locate(path, err)
+	if err := tomlfile.Decode(path, text, c); errors.Is(err, tomlfile.ErrUnknownKey) {
+		return nil, fmt.Errorf("%w; docs/configuration.md lists the keys, and the environment variables for secrets", err)
+	} else if err != nil {
+		return nil, err
 	}
 	if err := c.validate(); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -88,24 +93,6 @@ func Load(path string) (*Config, error) {
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
 
-// locate names the line, but does not quote it: someone may have put a secret there.
-func locate(path string, err error) error {
-	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		var unknown []error
-		for _, e := range strict.Errors {
-			line, _ := e.Position()
-			unknown = append(unknown, fmt.Errorf("%s:%d: unknown key %s", path, line, strings.Join(e.Key(), ".")))
-		}
-		return fmt.Errorf("%w; docs/configuration.md lists the keys, and the environment variables for secrets", errors.Join(unknown...))
-	}
-	message := strings.TrimPrefix(err.Error(), "toml: ")
-	if e, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := e.Position()
-		return fmt.Errorf("%s:%d: %s", path, line, message)
-	}
-	return fmt.Errorf("%s: %s", path, message)
-}
-
 func (c *Config) validate() error {
 	var problems []error
 	check := func(place string, errs ...error) {
@@ -116,6 +103,7 @@ func (c *Config) validate() error {
 		}
 	}
 	check("listen", checkAddress(c.Listen))
+	check("public_url", checkURL("it", c.PublicURL))
 	check("[mapping]", c.Mapping.Compile())
 	if s := c.Streams; s != nil {
 		check("[streams]", s.Validate(), checkURL("url", s.URL), checkURL("arbe_url", s.ArbeURL))

@@ -24,6 +24,7 @@ type Desk struct {
 
 	store  *pipeline.Store
 	reader *clickhouse.Client
+	copy   *findingsCopy
 }
 
 // Open connects as a reader.
@@ -33,21 +34,19 @@ func Open(ctx context.Context, store *pipeline.Store, own library.Library) (*Des
 		return nil, err
 	}
 	d := &Desk{Library: own, store: store, reader: reader}
-	d.Investigator = forensics.New(reader, d.defineFindings)
+	d.Investigator = forensics.New(reader, d.findings)
 	return d, nil
 }
 
 // Close leaves the store open.
-func (d *Desk) Close() { d.reader.Close() }
-
-// defineFindings has the findings view include the library's kinds.
-func (d *Desk) defineFindings(ctx context.Context) error {
-	kinds, hasFolder, err := d.Library.Kinds()
-	if err != nil || !hasFolder && d.store.Shared() {
-		return err // Someone else's kinds stay, for a reader who has none.
+func (d *Desk) Close() {
+	if d.reader.Close(); d.copy != nil && d.copy.client != nil {
+		d.copy.client.Close()
 	}
-	return d.store.DefineFindings(ctx, d.reader, kinds)
 }
+
+// Apart opens another desk on the same store, whose statements cannot affect this one's connections.
+func (d *Desk) Apart(ctx context.Context) (*Desk, error) { return Open(ctx, d.store, d.Library) }
 
 // Search also leaves the text index ready for the next one.
 func (d *Desk) Search(ctx context.Context, search forensics.Search) ([]forensics.Event, error) {
@@ -58,46 +57,49 @@ func (d *Desk) Search(ctx context.Context, search forensics.Search) ([]forensics
 	return hits, d.store.IndexText(ctx)
 }
 
-// prepare returns the values of a question's parameters, with whole ids for their prefixes.
-func (d *Desk) prepare(ctx context.Context, q Question) (clickhouse.Params, error) {
-	params, err := q.bind()
-	if err != nil {
-		return nil, err
+// prepare returns the client to ask, and the values of the parameters, with whole ids for their prefixes.
+func (d *Desk) prepare(ctx context.Context, q Question) (client *clickhouse.Client, params clickhouse.Params, err error) {
+	if params, err = q.bind(); err != nil {
+		return nil, nil, err
 	}
 	for _, kind := range forensics.IDKinds {
 		if prefix, ok := params[kind].(string); ok {
 			if params[kind], err = d.Complete(ctx, kind, prefix); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 		}
 	}
-	if strings.Contains(q.Query.SQL, "findings") {
-		err = d.defineFindings(ctx)
+	if client = d.reader; strings.Contains(q.Query.SQL, "findings") {
+		client, err = d.findings(ctx)
 	}
-	return params, err
+	return client, params, err
 }
 
-// Rows runs a question.
-func (d *Desk) Rows(ctx context.Context, q Question) (clickhouse.Rows, error) {
-	params, err := d.prepare(ctx, q)
+// Grid returns at most that many rows of the answer to a question.
+func (d *Desk) Grid(ctx context.Context, q Question, most int) (output.Grid, error) {
+	client, params, err := d.prepare(ctx, q)
 	if err != nil {
-		return nil, err
+		return output.Grid{}, err
 	}
-	return d.reader.Query(ctx, q.Query.SQL, params)
+	rows, err := client.Query(ctx, q.Query.SQL, params)
+	if err != nil {
+		return output.Grid{}, err
+	}
+	return output.ReadGrid(rows, most)
 }
 
 // Print writes the answer to a question.
 func (d *Desk) Print(ctx context.Context, w io.Writer, format string, q Question) error {
+	client, params, err := d.prepare(ctx, q)
+	if err != nil {
+		return err
+	}
 	if format != Parquet {
-		rows, err := d.Rows(ctx, q)
+		rows, err := client.Query(ctx, q.Query.SQL, params)
 		if err != nil {
 			return err
 		}
 		return output.Rows(w, format, rows)
-	}
-	params, err := d.prepare(ctx, q)
-	if err != nil {
-		return err
 	}
 	exporter, err := d.store.Exporter(ctx)
 	if err != nil {

@@ -8,8 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
+	"rallylog/alerts"
+	"rallylog/dashboards"
 	"rallylog/queries"
 )
 
@@ -19,7 +20,7 @@ type Library string
 // part returns one of its folders, or "" if there is none.
 func (l Library) part(name string) string {
 	folder := filepath.Join(string(l), name)
-	if _, err := os.Stat(folder); l == "" || errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
 		return ""
 	}
 	return folder
@@ -28,27 +29,26 @@ func (l Library) part(name string) string {
 // Queries returns the built-in queries and the user's, which win over them.
 func (l Library) Queries() ([]queries.Saved, error) { return queries.All(l.part("queries")) }
 
-// Query finds one by name, whatever its case, dashes or extension.
+// Query finds one by name.
 func (l Library) Query(name string) (queries.Saved, error) {
 	all, err := l.Queries()
 	if err != nil {
 		return queries.Saved{}, err
 	}
-	plain := strings.NewReplacer("-", "_", ".sql", "").Replace
-	wanted := plain(strings.ToLower(name))
-	var near []string
-	for _, query := range all {
-		if have := plain(strings.ToLower(query.Name)); have == wanted {
-			return query, nil
-		} else if strings.Contains(have, wanted) {
-			near = append(near, query.Name)
-		}
-	}
-	if len(near) > 0 {
-		return queries.Saved{}, fmt.Errorf("no query is named %q; there is %s", name, strings.Join(near, ", "))
-	}
-	return queries.Saved{}, fmt.Errorf("no query is named %q; `rallylog query` lists them", name)
+	return queries.Find(all, name)
 }
+
+// Dashboards returns the built-in dashboards and the user's.
+func (l Library) Dashboards() ([]dashboards.Dashboard, error) {
+	saved, err := l.Queries()
+	if err != nil {
+		return nil, err
+	}
+	return dashboards.All(l.part("dashboards"), saved)
+}
+
+// Alerts returns the built-in rules and the user's.
+func (l Library) Alerts() ([]alerts.Rule, error) { return alerts.Rules(l.part("alerts")) }
 
 // Kinds returns the user's own kinds of finding, and whether they have a folder for them.
 func (l Library) Kinds() (kinds []queries.Kind, hasFolder bool, err error) {

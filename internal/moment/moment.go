@@ -21,7 +21,7 @@ var (
 	zones      = []string{"", "Z07:00", "Z0700", "Z07"}
 )
 
-// Parse takes "now", a time ago such as 2h or 1d12h, a date, or a timestamp.
+// Parse takes "now", "today", a time ago such as 2h or 1d12h, a date, or a timestamp.
 // A date is its first moment. Without an offset, either is in zone.
 func Parse(text string, now time.Time, zone *time.Location) (time.Time, error) {
 	at, ok := parse(strings.ToUpper(strings.TrimSpace(text)), now, zone)
@@ -40,6 +40,9 @@ func Parse(text string, now time.Time, zone *time.Location) (time.Time, error) {
 func parse(text string, now time.Time, zone *time.Location) (time.Time, bool) {
 	if text == "NOW" {
 		return now, true
+	}
+	if text == "TODAY" {
+		text = now.In(zone).Format(time.DateOnly)
 	}
 	if match := agoPattern.FindStringSubmatch(text); match != nil && text != "" {
 		weeks, _ := strconv.Atoi(match[1])

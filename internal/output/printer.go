@@ -7,8 +7,6 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
-	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -19,10 +17,9 @@ var Formats = []string{"table", "json", "jsonl", "csv", "markdown"}
 
 // Printer streams rows in one format.
 type Printer struct {
-	out     *bufio.Writer
-	format  format
-	layouts []string
-	cells   []cell
+	out    *bufio.Writer
+	format format
+	cells  []cell
 }
 
 // format writes to a bufio.Writer, which remembers the first error.
@@ -35,7 +32,7 @@ type format interface {
 
 // New starts a result with these columns.
 func New(w io.Writer, formatName string, columns ...string) (*Printer, error) {
-	p := &Printer{out: bufio.NewWriterSize(w, 64<<10), layouts: slices.Repeat([]string{TimeLayout}, len(columns))}
+	p := &Printer{out: bufio.NewWriterSize(w, 64<<10)}
 	switch formatName {
 	case "table":
 		p.format = &table{out: p.out, columns: columns, limit: TerminalWidth(w)}
@@ -54,10 +51,14 @@ func New(w io.Writer, formatName string, columns ...string) (*Printer, error) {
 // Row prints a value for each column.
 func (p *Printer) Row(values ...any) error {
 	p.cells = p.cells[:0]
-	for i, value := range values {
-		p.cells = append(p.cells, cellOf(value, p.layouts[i]))
+	for _, value := range values {
+		p.cells = append(p.cells, cellOf(value, TimeLayout))
 	}
-	p.format.row(p.cells)
+	return p.print(p.cells)
+}
+
+func (p *Printer) print(cells []cell) error {
+	p.format.row(cells)
 	_, err := p.out.Write(nil)
 	return err
 }
@@ -81,25 +82,7 @@ func Rows(w io.Writer, formatName string, rows driver.Rows) error {
 	if err != nil {
 		return err
 	}
-	targets := make([]any, len(p.layouts))
-	for i, column := range rows.ColumnTypes() {
-		p.layouts[i], targets[i] = timeLayout(column.DatabaseTypeName()), new(any)
-		if scanType := column.ScanType(); scanType != nil {
-			targets[i] = reflect.New(scanType).Interface()
-		}
-	}
-	for rows.Next() {
-		for _, target := range targets {
-			reflect.ValueOf(target).Elem().SetZero() // Scanning a NULL may leave the last value in place.
-		}
-		if err := rows.Scan(targets...); err != nil {
-			return err
-		}
-		if err := p.Row(targets...); err != nil {
-			return err
-		}
-	}
-	if err := rows.Err(); err != nil {
+	if err := scan(rows, func(cells []cell) (bool, error) { return true, p.print(cells) }); err != nil {
 		return err
 	}
 	return p.Close()

@@ -56,7 +56,7 @@ type Status struct {
 
 // Status needs only NATS.
 func (s *Store) Status(ctx context.Context) (status Status, err error) {
-	queue, err := s.queue(ctx)
+	queue, err := s.Queue(ctx)
 	if err != nil {
 		return status, err
 	}

@@ -117,15 +117,15 @@ func (s *Store) connect(ctx context.Context) (*bus.Bus, error) {
 			return err
 		})
 	}
-	queue, err := s.queue(ctx)
+	queue, err := s.Queue(ctx)
 	if err = errors.Join(err, group.Wait()); err != nil && queue != nil {
 		queue.Close()
 	}
 	return queue, err
 }
 
-// queue connects to NATS alone.
-func (s *Store) queue(ctx context.Context) (*bus.Bus, error) {
+// Queue connects to NATS alone.
+func (s *Store) Queue(ctx context.Context) (*bus.Bus, error) {
 	config, err := s.busConfig()
 	if err != nil {
 		return nil, err
@@ -158,9 +158,9 @@ func (s *Store) busConfig() (bus.Config, error) {
 		config.Namespace = s.dir.StoreID
 		return config, nil
 	}
-	address, database, err := s.writerConfig().Place()
-	if config.Namespace = database; s.options.NATSURL == "" {
-		config.Namespace = fmt.Sprintf("%s_%08x", database, uint32(xxh3.HashString(address)))
+	login, err := s.writerConfig().Login()
+	if config.Namespace = login.Database; s.options.NATSURL == "" {
+		config.Namespace = fmt.Sprintf("%s_%08x", login.Database, uint32(xxh3.HashString(login.Address())))
 	}
 	return config, err
 }

@@ -2,6 +2,7 @@ package sample
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"time"
 )
@@ -52,6 +53,8 @@ func Demo() *History {
 			plot = ProviderFails
 		} else if ledgerDown.holds(h.Now) {
 			sides = InPostHog
+		} else if hoursFromNoon := math.Abs(float64(h.Now.Hour() - 12)); h.random.Float64() < hoursFromNoon/13 {
+			continue
 		}
 		h.Play(threads[i%len(threads)], plot, sides)
 	}
@@ -103,10 +106,8 @@ func (h *History) playCutShort(thread *Thread) {
 	r := h.open(thread, "Run the release checklist for 2.4")
 	r.gate("polo", "no")
 	r.gate("marco", "yes")
-	r.After(11 * time.Second)
-	r.call("marco", "run_command", "412 tests passed in 11.2s", false)
-	r.After(13 * time.Second)
-	r.call("marco", "run_command", "migration 0042 applied to staging", false)
+	r.call(11200*time.Millisecond, "marco", "run_command", "412 tests passed in 11.2s", false)
+	r.call(12600*time.Millisecond, "marco", "run_command", "migration 0042 applied to staging", false)
 	r.answer("marco", 2, "Tests pass and the migration is on staging. 2.4 is ready to tag.")
 	r.Now = r.invocation.Start.Add(30 * time.Second)
 	r.invocation.Warn("waitUntil() tasks did not complete within the allowed time after invocation end and have been cancelled.")
@@ -116,7 +117,7 @@ func (h *History) playCutShort(thread *Thread) {
 func (h *History) playStaleSandbox(thread *Thread) {
 	r := h.open(thread, "@triage is the staging database back?")
 	for range 3 {
-		r.call("triage", "run_command", "psql: could not translate host name \"db.staging-old\"", true)
+		r.call(time.Second, "triage", "run_command", "psql: could not translate host name \"db.staging-old\"", true)
 	}
 	r.answer("triage", 3, "I cannot reach the database from this sandbox.")
 	r.signal("completed")

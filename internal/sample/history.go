@@ -147,8 +147,12 @@ func (t *Thread) Reply(bot, text string) *Thread {
 
 // Tool appends a bot's call of a tool, and the result.
 func (t *Thread) Tool(bot, name, result string, failed bool) *Thread {
+	return t.slowTool(0, bot, name, result, failed)
+}
+
+func (t *Thread) slowTool(takes time.Duration, bot, name, result string, failed bool) *Thread {
 	call := "call_" + t.history.NewID()[:8]
-	t.Assistant(bot, "toolUse", 1000, Object{"type": "toolCall", "id": call, "name": name, "arguments": Object{}})
+	t.Assistant(bot, "toolUse", 1000, Object{"type": "toolCall", "id": call, "name": name, "arguments": Object{}}).After(takes)
 	return t.Add(bot, Object{"type": "pi.tool_result", "message": Object{"role": "toolResult", "toolCallId": call,
 		"toolName": name, "content": []Object{{"type": "text", "text": result}}, "isError": failed}})
 }

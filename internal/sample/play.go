@@ -142,13 +142,13 @@ func (r *rally) turn(bot string) {
 		if failed {
 			result = "exit status 1: " + r.text(3, 9)
 		}
-		r.call(bot, pick(r.History, tools), result, failed)
+		r.call(200*time.Millisecond, bot, pick(r.History, tools), result, failed)
 	}
 	r.answer(bot, calls, r.text(5, 90))
 }
 
-func (r *rally) call(bot, tool, result string, failed bool) {
-	r.wait(300, 1500).Tool(bot, tool, result, failed)
+func (r *rally) call(takes time.Duration, bot, tool, result string, failed bool) {
+	r.wait(300, 1500).slowTool(takes, bot, tool, result, failed)
 	r.charge("reply", 800, 9000)
 	if r.ToolCalls++; failed {
 		r.ToolErrors++

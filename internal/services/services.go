@@ -23,6 +23,7 @@ type Credentials struct {
 	NATS    string `json:"nats_token"`
 	Writer  string `json:"writer_password"`
 	Analyst string `json:"analyst_password"`
+	Web     string `json:"web_token"`
 }
 
 // Port names one of the services' listeners.
@@ -124,7 +125,7 @@ func createCredentials(path string) error {
 		return err
 	}
 	defer os.Remove(draft.Name())
-	fresh := Credentials{StoreID: rand.Text()[:10], NATS: rand.Text(), Writer: rand.Text(), Analyst: rand.Text()}
+	fresh := Credentials{StoreID: rand.Text()[:10], NATS: rand.Text(), Writer: rand.Text(), Analyst: rand.Text(), Web: rand.Text()}
 	if err := errors.Join(json.NewEncoder(draft).Encode(fresh), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ CREATE OR REPLACE VIEW transcript (
     event_id UUID COMMENT 'As in timeline',
     source LowCardinality(String) COMMENT 'As in timeline',
     kind LowCardinality(String) COMMENT 'As in timeline',
+    level LowCardinality(String) COMMENT 'As in timeline',
     thread_id String COMMENT 'As in timeline',
     rally_id String COMMENT 'As in timeline',
     trace_id String COMMENT 'As in timeline',
@@ -13,6 +14,6 @@ CREATE OR REPLACE VIEW transcript (
     attrs Map(LowCardinality(String), String) COMMENT 'As in timeline'
 ) AS
 WITH (SELECT (groupArray(id), groupArray(name)) FROM stored_rows FINAL WHERE kind = 'agents' AND name != '') AS names
-SELECT ts, event_id, source, kind, thread_id, rally_id, trace_id, link, position, transform(agent_id, names.1, names.2, agent_id) AS author, message, attrs
+SELECT ts, event_id, source, kind, level, thread_id, rally_id, trace_id, link, position, transform(agent_id, names.1, names.2, agent_id) AS author, message, attrs
 FROM timeline
 COMMENT 'The part of timeline that a person reads, with authors by name'

@@ -20,6 +20,7 @@ type Role string
 const (
 	Loading    Role = "lease"
 	Collecting Role = "collecting"
+	Alerting   Role = "alerting"
 )
 
 // Lease is the right to a role. It names an inbox on which its holder

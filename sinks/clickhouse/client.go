@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net"
 	"net/url"
+	"strconv"
 	"strings"
 
 	chgo "github.com/ClickHouse/clickhouse-go/v2"
@@ -115,7 +116,7 @@ func OpenReader(ctx context.Context, config Config) (*Client, error) {
 	probe.Close()
 	if level == 0 {
 		// Level 2 would leave a privileged user table functions that write.
-		return open(ctx, *options, sharedSettings, chgo.Settings{"readonly": 1})
+		return open(ctx, *options, sharedSettings, chgo.Settings{"readonly": 1, "max_memory_usage": 4_000_000_000})
 	}
 	return open(ctx, *options, sharedSettings)
 }
@@ -166,13 +167,45 @@ func (c Config) options() (*chgo.Options, error) {
 	return options, nil
 }
 
-// Place returns the server's address and the database's name.
-func (c Config) Place() (address, database string, err error) {
+// Login is how another tool reaches a server.
+type Login struct {
+	// Protocol is native or http.
+	Protocol, Host           string
+	Port                     int
+	Secure                   bool
+	Database, User, Password string
+}
+
+// Login returns what the URL says.
+func (c Config) Login() (Login, error) {
 	options, err := c.options()
 	if err != nil {
-		return "", "", err
+		return Login{}, err
 	}
-	return options.Addr[0], options.Auth.Database, nil
+	return loginOf(options), nil
+}
+
+// Login returns how the client connected.
+func (c *Client) Login() Login { return loginOf(c.options) }
+
+func loginOf(options *chgo.Options) Login {
+	address := url.URL{Host: options.Addr[0]}
+	login := Login{Protocol: options.Protocol.String(), Host: address.Hostname(), Secure: options.TLS != nil,
+		Database: options.Auth.Database, User: cmp.Or(options.Auth.Username, "default"), Password: options.Auth.Password}
+	if login.Port, _ = strconv.Atoi(address.Port()); login.Port == 0 {
+		login.Port = map[bool]int{false: 80, true: 443}[login.Secure]
+	}
+	return login
+}
+
+// Address is the host and port.
+func (l Login) Address() string { return net.JoinHostPort(l.Host, strconv.Itoa(l.Port)) }
+
+// OneConnection returns a client whose statements take turns, and share temporary tables until one fails.
+func (c *Client) OneConnection(ctx context.Context) (*Client, error) {
+	options := *c.options
+	options.MaxOpenConns, options.MaxIdleConns = 1, 1
+	return open(ctx, options)
 }
 
 // Close ends its connections.
@@ -183,13 +216,33 @@ func (c *Client) Exec(ctx context.Context, statement string, params Params) erro
 	return plain(c.conn.Exec(ctx, statement, params.arguments(statement)...))
 }
 
-// Query runs a statement that returns rows.
+// Query runs a statement that returns rows. Closing them early cancels it.
 func (c *Client) Query(ctx context.Context, statement string, params Params) (Rows, error) {
+	ctx, cancel := context.WithCancel(ctx)
 	rows, err := c.conn.Query(ctx, statement, params.arguments(statement)...)
 	if err == io.EOF { //nolint:errorlint // A lost connection wraps it.
 		err = errors.New("the statement has no result: use SELECT, SHOW, DESCRIBE or EXPLAIN")
 	}
-	return rows, plain(err)
+	if err != nil {
+		cancel()
+		return nil, plain(err)
+	}
+	return cancellingRows{rows, cancel}, nil
+}
+
+type cancellingRows struct {
+	Rows
+	cancel func()
+}
+
+func (r cancellingRows) Err() error { return plain(r.Rows.Err()) }
+
+func (r cancellingRows) Close() error {
+	defer r.cancel()
+	if r.Next() {
+		r.cancel() // The driver would read to the end.
+	}
+	return r.Rows.Close()
 }
 
 // Scan reads the first row of a statement's result.

@@ -1,0 +1,39 @@
+package desk
+
+import (
+	"context"
+	"sync"
+
+	"rallylog/internal/library"
+	"rallylog/internal/pipeline"
+)
+
+// Lazy opens a desk when it is first needed, for a server that must start while ClickHouse is away.
+type Lazy struct {
+	Store   *pipeline.Store
+	Library library.Library
+
+	mu   sync.Mutex
+	desk *Desk
+}
+
+// Get tries again after a failure.
+func (l *Lazy) Get(ctx context.Context) (_ *Desk, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.desk == nil {
+		if l.desk, err = Open(ctx, l.Store, l.Library); err == nil {
+			l.desk.KeepFindings()
+		}
+	}
+	return l.desk, err
+}
+
+// Close closes the desk, if it was opened.
+func (l *Lazy) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.desk != nil {
+		l.desk.Close()
+	}
+}

@@ -1,0 +1,7 @@
+-- title: The conductor's other lines
+-- description: The latest lines that are not sweeps, such as freezes and dead connections.
+-- param: limit = 50 -- most rows
+SELECT ts, level, message FROM events
+WHERE source = 'conductor' AND kind != 'reconcile' AND ts >= {since:DateTime64(3, 'UTC')} AND ts < {until:DateTime64(3, 'UTC')}
+ORDER BY ts DESC
+LIMIT {limit:UInt32}
