@@ -30,7 +30,7 @@ func (in Investigator) Report(ctx context.Context, since, until time.Time) (stri
 	if err != nil {
 		return "", err
 	}
-	r := &report{client: client, period: clickhouse.Params{"since": since, "until": until}}
+	r := &report{client: client, period: clickhouse.Params{"since": since, "until": until, "thread": ""}}
 	earlier := since.Add(-until.Sub(since))
 	stamp := func(at time.Time) string { return at.UTC().Format(time.RFC3339) }
 	fmt.Fprintf(r, "# Incident report\n\nFrom %s to %s, against the period from %s.\n", stamp(since), stamp(until), stamp(earlier))

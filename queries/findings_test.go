@@ -328,3 +328,12 @@ func TestWorkflowRunsShowTheirLastState(t *testing.T) {
 	s.load(store)
 	store.Expect("SELECT * FROM workflow_runs", "r|digest|running|1|2026-06-03T09:00:00.000Z|2026-06-03T09:02:00.000Z|t")
 }
+
+func TestASourceFallsSilentOnlyIfItIsFollowed(t *testing.T) {
+	store, s := newStore(t), &scene{History: sample.New(1)}
+	s.cover(normalize.Wrangler, 0, 10*minute)
+	s.Charge(sample.InLedger, "t", "reply", 1)
+	s.load(store)
+	storetest.SameRows(t, "source_lag", store.Rows(queries.BuiltIn("source_lag").SQL, "until", "2026-06-03 09:45:00"),
+		[]string{"wrangler|2026-06-03T09:10:00.000Z|35", "ledger|2026-06-03T09:00:00.000Z|NULL"})
+}

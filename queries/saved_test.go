@@ -41,6 +41,10 @@ func twoDays() *sample.History {
 	answered(b, "r3", "t3")
 	h.Charge(sample.InPostHog, "t3", "reply", 5000)
 
+	for _, line := range []string{"[reconcile] emitted=0 checked=0", "[reconcile] emitted=0 checked=2", "[loop] started", "[reconcile] emitted=0 checked=1", "[reconcile] emitted=1 checked=1"} {
+		h.After(second).Conduct("info", line)
+	}
+
 	// The next day: a failure, an answer with no price, and a charge that no stream shows.
 	h.Now = sample.Start.Add(24 * time.Hour)
 	call = h.Post()
@@ -102,12 +106,38 @@ var savedAnswers = []struct {
 		"worker_exception|error|2|2026-06-04T09:00:02.000Z|The worker threw Error: request 654321 failed",
 		"unmetered|error|1|2026-06-04T09:10:00.000Z|A bot replied, and nothing was charged",
 		"gate_unreadable|warning|1|2026-06-04T09:11:01.000Z|A gate line has no readable verdict: [dispatch.gate] bot=polo hmm"}},
+	{"totals", nil, []string{"5|4|1|1000|0.007157|5|1"}},
+	{"totals", []string{"thread", "b"}, []string{"2|1|0|1000|0.00505|2|0"}},
+	{"totals", []string{"since", "2026-06-03 12:00:00", "until", "2026-06-03 13:00:00"}, []string{"0|0|0|NULL|0|0|0"}},
+	{"totals", []string{"until", "2026-06-01 00:00:00"}, []string{"0|0|0|NULL|NULL|0|0"}},
+	{"spend_over_time", nil, []string{"2026-06-03T09:00:00Z|gate|0.00015", "2026-06-03T09:00:00Z|reply|0.007", "2026-06-04T09:00:00Z|reply|0.000007"}},
+	{"reconciliation_over_time", []string{"thread", "b", "minutes", "20"}, []string{"2026-06-03T09:00:00Z|matched|1", "2026-06-03T09:20:00Z|ledger_missing|1"}},
+	{"unreconciled_traces", nil, []string{"2026-06-04T09:10:00.000Z|unmetered|t5|r5|a|NULL|NULL", "2026-06-03T09:20:00.000Z|ledger_missing|t3|r3|b|NULL|0.005"}},
+	{"verdicts_over_time", []string{"bot", "polo"}, []string{"2026-06-03T09:00:00Z|no|1", "2026-06-04T09:00:00Z|unknown|1"}},
+	{"findings_over_time", nil, []string{"2026-06-03T09:00:00Z|error|1", "2026-06-04T09:00:00Z|error|4", "2026-06-04T09:00:00Z|warning|1"}},
+	{"severe_findings", []string{"since", "2026-06-04 09:05:00"}, []string{
+		"unmetered|1|2026-06-04T09:10:00.000Z|A bot replied, and nothing was charged|r5|The server that answered runs code from before metering. Deploy the current worker."}},
+	{"worker_over_time", nil, []string{"2026-06-03T09:00:00Z|ok|2", "2026-06-04T09:00:00Z|exception|1", "2026-06-04T09:00:00Z|ok|1"}},
+	{"conductor_over_time", nil, []string{"2026-06-03T09:00:00Z|advanced|1", "2026-06-03T09:00:00Z|idle|1", "2026-06-03T09:00:00Z|other line|1", "2026-06-03T09:00:00Z|waiting|2"}},
+	{"conductor_news", nil, []string{"2026-06-03T09:20:04.000Z|info|[loop] started"}},
+	{"events_over_time", []string{"until", "2026-06-04 00:00:00"}, []string{
+		"2026-06-03T09:00:00Z|conductor|5", "2026-06-03T09:00:00Z|ledger|3", "2026-06-03T09:00:00Z|posthog|4", "2026-06-03T09:00:00Z|stream|16", "2026-06-03T09:00:00Z|wrangler|5"}},
+	{"source_lag", []string{"since", "2026-06-04 00:00:00"}, []string{"ledger|2026-06-04T09:11:01.000Z|NULL", "posthog|2026-06-04T09:11:01.000Z|NULL", "wrangler|2026-06-04T09:11:01.000Z|NULL"}},
+	{"blind_spots", []string{"since", "2026-06-03 09:10:00", "until", "2026-06-03 09:20:05"}, []string{
+		"conductor|2026-06-03T09:10:00.000Z|2026-06-03T09:20:02.000Z|10 minutes and 2 seconds|uncollected|"}},
+	{"rejects_by_reason", nil, []string{"ledger|created_at \"soon\" is not a date and time|1|late.csv:3"}},
+	{"schema", []string{"view", "agents"}, []string{
+		"agents|One row per agent that is in arbe's agents table or has replied. Any other author counts as a person|agent_id|String|The agent",
+		"agents|One row per agent that is in arbe's agents table or has replied. Any other author counts as a person|name|String|Its name in the agents table, or empty",
+		"agents|One row per agent that is in arbe's agents table or has replied. Any other author counts as a person|is_bot|Bool|" +
+			"The agents table says so or, if it lacks this agent, the agent has written a pi.assistant"}},
 	{"join_health", nil, []string{"3|1|4|1|5|1|0|0|0"}},
 }
 
 func TestSavedQueries(t *testing.T) {
 	store := newStore(t).History(twoDays()).
-		File("threads.csv", "id,name,status,house_id\nb,Billing,idle,h1\n", normalize.Input{}).File("houses.csv", "id,name\nh1,Ops\n", normalize.Input{})
+		File("threads.csv", "id,name,status,house_id\nb,Billing,idle,h1\n", normalize.Input{}).File("houses.csv", "id,name\nh1,Ops\n", normalize.Input{}).
+		File("late.csv", "id,created_at,seam,key_source,cost_usd,trace_id\n\nx,soon,gate,house,1,t9\n", normalize.Input{})
 	store.Expect("SELECT DISTINCT thread_name, house_id, house_name FROM rallies", "Billing|h1|Ops", "||")
 	all, err := queries.All("")
 	storetest.Must(t, err)

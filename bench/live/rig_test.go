@@ -35,12 +35,8 @@ type rig struct {
 func newRig(b *testing.B) *rig {
 	r := &rig{Platform: testkit.StartPlatform(b, longPoll), b: b, data: storetest.Dir(b)}
 	folder := b.TempDir()
-	program := filepath.Join(folder, "rallylog")
-	if output, err := exec.Command("go", "build", "-o", program, "rallylog/cmd/rallylog").CombinedOutput(); err != nil {
-		b.Fatalf("build rallylog: %v\n%s", err, output)
-	}
 	storetest.Must(b, os.WriteFile(filepath.Join(folder, "rallylog.toml"), []byte(r.Config(nil)), 0o600))
-	r.run = exec.Command(program, "run", "--data", r.data)
+	r.run = exec.Command(testkit.Build(b), "run", "--data", r.data)
 	r.run.Dir, r.run.Stderr = folder, b.Output()
 	r.run.Env = append(append(os.Environ(), "RALLYLOG_CONFIG=", "RALLYLOG_NATS=", "RALLYLOG_CLICKHOUSE="), r.Environment()...)
 	if *logPath != "" {

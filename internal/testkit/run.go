@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -67,4 +68,12 @@ func ServicePID(t testing.TB, dataDir, service string) int {
 	pid, err := strconv.Atoi(string(text))
 	must(t, err)
 	return pid
+}
+
+// Build returns the path of a newly built rallylog.
+func Build(t testing.TB) string {
+	t.Helper()
+	program := filepath.Join(t.TempDir(), "rallylog")
+	run(t, exec.Command("go", "build", "-o", program, "rallylog/cmd/rallylog"))
+	return program
 }

@@ -29,7 +29,8 @@ export function zoom(since, until) {
   go(amended({ last: "", since: second(Math.floor(since / 1000)), until: second(Math.ceil(until / 1000)) }));
 }
 
-const lengths = { "1h": "1h", "6h": "6h", "1d": "1d", "7d": "7d", "30d": "30d", All: "9999w" };
+export const allTime = "9999w";
+const lengths = { "1h": "1h", "6h": "6h", "1d": "1d", "7d": "7d", "30d": "30d", All: allTime };
 
 /** @param {Visit} visit @param {string[]} filters */
 export function rangeBar(visit, filters) {

@@ -3,7 +3,8 @@ import { get, Refusal } from "./api.js";
 import { consolePage } from "./console.js";
 import { dashboardPage } from "./dashboard.js";
 import { h, heading, problem } from "./dom.js";
-import { address, go } from "./location.js";
+import { withCode } from "./format.js";
+import { address, allTime, go } from "./location.js";
 import { searchPage } from "./search.js";
 import { rallyPage, tracePage } from "./story.js";
 import { threadPage } from "./thread.js";
@@ -11,7 +12,7 @@ import { threadPage } from "./thread.js";
 /** @type {Record<string, (visit: Visit) => Page | Promise<Page>>} */
 const pages = { "": dashboardPage, d: dashboardPage, rally: rallyPage, trace: tracePage, thread: threadPage, search: searchPage, sql: consolePage };
 const refreshEvery = 30_000;
-const mostBuckets = 100;
+const mostBuckets = innerWidth < 760 ? 50 : 100;
 const bucketMinutes = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720];
 
 const main = /** @type {HTMLElement} */ (document.getElementById("page"));
@@ -37,6 +38,8 @@ function showMenu(dashboards) {
 async function load(signal, refreshing) {
   const query = new URLSearchParams(location.search);
   const [, kind, id = ""] = location.pathname.split("/");
+  // A thread may be much older than the latest day.
+  if (kind === "thread" && !query.has("last")) query.set("last", allTime);
   /** @type {Start} */
   const start = await get("start", Object.fromEntries(query), signal);
   if (!refreshing) showMenu(start.dashboards);
@@ -50,8 +53,11 @@ async function show(refreshing = false) {
   const { signal } = (visiting = new AbortController());
   main.ariaBusy = "true";
   const page = await load(signal, refreshing).catch((error) => {
-    const title = error instanceof Refusal && error.status === 401 ? "Sign in" : "This page cannot be shown";
-    return /** @type {Page} */ ({ title, live: refreshing, body: h("div", {}, heading(title, null), problem(error), h("a", { href: "/" }, "Go to the overview")) });
+    const signedOut = error instanceof Refusal && error.status === 401;
+    const title = signedOut ? "Sign in" : "This page cannot be shown";
+    const help = signedOut ? [h("p", { class: "notice" }, withCode("Open the link that `rallylog serve` or `rallylog connect` prints."))]
+      : [problem(error), h("a", { href: "/" }, "Go to the overview")];
+    return /** @type {Page} */ ({ title, live: refreshing, body: h("div", {}, heading(title, null), help) });
   });
   if (refreshing) await page.ready;
   if (signal.aborted) return;
