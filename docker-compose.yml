@@ -16,6 +16,7 @@ services:
     image: clickhouse/clickhouse-server:26.7
     environment:
       CLICKHOUSE_USER: rallylog
+      CLICKHOUSE_DEFAULT_ACCESS_MANAGEMENT: "1"
       CLICKHOUSE_PASSWORD: ${CLICKHOUSE_PASSWORD:?set it to a long random password}
     ports: ["127.0.0.1:9000:9000", "127.0.0.1:8123:8123"]
     volumes: ["clickhouse:/var/lib/clickhouse"]
