@@ -194,13 +194,18 @@ func (d *Diagnosis) alignFindings() {
 	}
 }
 
-// Advice is what to do next, the most pressing first.
-func (d Diagnosis) Advice() (advice []string) {
-	for _, finding := range d.Findings {
+func adviceOf(findings []Finding) (advice []string) {
+	for _, finding := range findings {
 		if finding.Advice != "" && !slices.Contains(advice, finding.Advice) {
 			advice = append(advice, finding.Advice)
 		}
 	}
+	return advice
+}
+
+// Advice is what to do next, the most pressing first.
+func (d Diagnosis) Advice() []string {
+	advice := adviceOf(d.Findings)
 	switch d.Rally.Outcome {
 	case "filtered":
 		return append(advice, "To get an answer whatever the gate and the ambient cap say, mention the bot. Keep `rallylog run` going, so that every verdict is on record.")

@@ -38,6 +38,8 @@ func (in Investigator) events(ctx context.Context, query string, params clickhou
 func (e Event) Text() string {
 	a, author := e.Attrs, short(e.Author)
 	switch {
+	case e.isTethers():
+		return e.tetherText()
 	case e.Source == "postgres":
 		return words(e.Kind, "row:", a["name"], a["task_name"], a["status"], a["state"], unless(a["row_gone"] == "", "deleted"))
 	case e.Kind == "chat":

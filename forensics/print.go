@@ -3,6 +3,7 @@ package forensics
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,23 +52,27 @@ func (d Diagnosis) Print(layout Layout) string {
 		p.field("Cause", d.Cause)
 	}
 	d.printEvents(p)
+	p.conclude(d.Findings, d.Advice())
+	return p.String()
+}
+
+func (p *page) conclude(findings []Finding, advice []string) {
 	p.WriteString("\n")
-	for _, f := range d.Findings {
+	for _, f := range findings {
 		span := "from " + f.Time.Format(time.TimeOnly)
 		if f.EndedAt != nil {
 			span += " to " + f.EndedAt.Format(time.TimeOnly)
 		}
 		p.field("Finding", fmt.Sprintf("%s: %s (%s)", f.Kind, f.Summary, span))
 	}
-	for _, advice := range d.Advice() {
-		p.field("Advice", advice)
+	for _, text := range advice {
+		p.field("Advice", text)
 	}
-	return p.String()
 }
 
 func (s Story) printHead(p *page) {
 	if t := s.Trace; t != nil {
-		p.field("Trace", t.ID+unless(s.Rally != nil, ", which no collected stream shows"))
+		p.field("Trace", t.ID+unless(s.Rally != nil || slices.ContainsFunc(s.Events, Event.isTethers), ", which no collected stream shows"))
 		if t.Status != "" {
 			p.field("Spend", fmt.Sprintf("%s: ledger %s, PostHog %s", t.Status, dollars(t.Ledger, "nothing"), dollars(t.PostHog, "nothing")))
 		}

@@ -106,6 +106,8 @@ func (r *reader) failUnknown(held []Reject) {
 		rendered = rendered || isText && reject.Reason == notARecord && renderedEntry.Match(reject.Raw) && !bytes.Contains(reject.Raw, []byte(`"payload"`))
 	}
 	switch {
+	case hasPrefix(first.Raw, SQLiteMagic):
+		r.fail(ErrSQLiteStream.Cause, ErrSQLiteStream.Remedy)
 	case bytes.IndexByte(first.Raw, 0) >= 0:
 		r.fail("this is not text, or is UTF-16 with no byte order mark", "unpack it, or save it as UTF-8; gzip and zstd are read as they are")
 	case isText && hasPrefix(first.Raw, "[") && json.Valid(first.Raw):

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -20,11 +21,11 @@ func (a *app) diagnoseCommand() *cobra.Command {
 	var flags storyFlags
 	var typedAt string
 	command := &cobra.Command{
-		Use:   "diagnose THREAD",
-		Short: "Say how a thread's last rally ended, why, and what to do",
+		Use:   "diagnose THREAD|SESSION",
+		Short: "Say how a thread's last rally or a Tether session ended, why, and what to do",
 		Long: `Print the stage that a thread's last rally reached, its timeline across all
 sources, the findings that bear on it, and advice. A unique prefix will do for
-the id.
+the id. For a Tether session, print its steps and its known symptoms.
 
 The exit code is 2 if it failed, 3 if it stalled or lost its terminal signal,
 and 0 for any other outcome.`,
@@ -39,7 +40,9 @@ and 0 for any other outcome.`,
 			}
 			return a.atDesk(command.Context(), func(d *desk.Desk) error {
 				diagnosis, err := d.Diagnose(command.Context(), args[0], at)
-				if err != nil {
+				if errors.Is(err, forensics.ErrUnknown) {
+					return a.diagnoseSession(command.Context(), d, args[0], flags, typedAt != "")
+				} else if err != nil {
 					return err
 				}
 				return cmp.Or(a.printDiagnosis(diagnosis, flags), outcomeCodes[diagnosis.Rally.Outcome])

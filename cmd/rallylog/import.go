@@ -17,7 +17,7 @@ import (
 
 var sources = []string{
 	string(normalize.Stream), string(normalize.Wrangler), string(normalize.Conductor), string(normalize.Ledger),
-	string(normalize.PostHog), string(normalize.Sandbox), string(normalize.Postgres),
+	string(normalize.PostHog), string(normalize.Sandbox), string(normalize.Postgres), string(normalize.Tether),
 }
 
 // importFlags say what a file's content cannot.

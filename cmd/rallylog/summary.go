@@ -66,7 +66,7 @@ func (a *app) summarize(ctx context.Context, store *pipeline.Store, results []fi
 			a.sayf("  %-9s %18s  in %s", source, output.Count(events[source], "event"), output.Count(inputs[source], "file"))
 		}
 	}
-	if total > 0 {
+	if total > events[string(normalize.Tether)] { // Only arbe's sources join.
 		if err := a.sayJoins(ctx, store, since, until); err != nil {
 			return err
 		}

@@ -81,6 +81,9 @@ func isPipe(file File) bool {
 }
 
 func importFile(ctx context.Context, f File, in normalize.Input, out normalize.Sink, progress *atomic.Int64) (normalize.Tally, error) {
+	if isDatabase(f, in.Source) {
+		return importDatabase(ctx, f, out, progress)
+	}
 	file, err := open(ctx, f)
 	if err != nil || file == nil {
 		return normalize.Tally{}, err

@@ -36,7 +36,7 @@ func List(paths []string) ([]File, error) {
 			return nil, err
 		}
 	}
-	return l.files, nil
+	return withoutSidecars(l.files), nil
 }
 
 type lister struct {

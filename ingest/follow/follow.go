@@ -3,7 +3,6 @@ package follow
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -35,13 +34,8 @@ func (c Config) input() (in normalize.Input, err error) {
 
 // Validate returns what is wrong with the section.
 func (c Config) Validate() error {
-	if len(c.Paths) == 0 {
-		return errors.New("set paths to one or more globs")
-	}
-	for _, glob := range c.Paths {
-		if _, err := filepath.Match(glob, ""); err != nil {
-			return fmt.Errorf("%q: %w", glob, err)
-		}
+	if err := ingest.CheckGlobs(c.Paths); err != nil {
+		return err
 	}
 	in, err := c.input()
 	if err != nil {

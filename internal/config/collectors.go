@@ -11,6 +11,7 @@ import (
 	"rallylog/ingest/posthog"
 	"rallylog/ingest/push"
 	"rallylog/ingest/streams"
+	"rallylog/ingest/tether"
 	"rallylog/ingest/wrangler"
 )
 
@@ -57,6 +58,9 @@ func (c *Config) Collectors(environ []string) (ingest.Set, error) {
 	}
 	if len(c.Files) > 0 {
 		add(follow.New(c.Files))
+	}
+	if c.Tether != nil {
+		add(tether.New(*c.Tether))
 	}
 	return set, nil
 }

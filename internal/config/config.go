@@ -21,6 +21,7 @@ import (
 	"rallylog/ingest/posthog"
 	"rallylog/ingest/push"
 	"rallylog/ingest/streams"
+	"rallylog/ingest/tether"
 	"rallylog/ingest/wrangler"
 	"rallylog/normalize"
 )
@@ -49,6 +50,7 @@ type Config struct {
 	PostHog   *posthog.Config   `toml:"posthog"`
 	Push      *push.Config      `toml:"push"`
 	Files     []follow.Config   `toml:"files"`
+	Tether    *tether.Config    `toml:"tether"`
 
 	// Mapping is compiled, and never nil.
 	Mapping *normalize.Mapping `toml:"mapping"`
@@ -77,13 +79,21 @@ func Load(path string) (*Config, error) {
 		return nil, err
 	}
 	for _, section := range c.Files {
-		for i, glob := range section.Paths {
-			if !filepath.IsAbs(glob) {
-				section.Paths[i] = filepath.Join(globEscaper.Replace(folder), glob)
-			}
-		}
+		anchor(section.Paths, folder)
+	}
+	if c.Tether != nil {
+		anchor(c.Tether.Paths, folder)
 	}
 	return c, nil
+}
+
+// anchor makes relative globs start at folder.
+func anchor(globs []string, folder string) {
+	for i, glob := range globs {
+		if !filepath.IsAbs(glob) {
+			globs[i] = filepath.Join(globEscaper.Replace(folder), glob)
+		}
+	}
 }
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
@@ -138,6 +148,9 @@ func (c *Config) validate() error {
 	}
 	for i, section := range c.Files {
 		check(fmt.Sprintf("[[files]] number %d", i+1), section.Validate())
+	}
+	if c.Tether != nil {
+		check("[tether]", c.Tether.Validate())
 	}
 	return errors.Join(problems...)
 }

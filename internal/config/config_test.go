@@ -59,7 +59,7 @@ func TestTheTemplateTurnsNothingOn(t *testing.T) {
 
 func TestTheTemplateUncommentedTurnsAllOnAndStatesTheDefaults(t *testing.T) {
 	c, on := names(t, uncommented)
-	want := []string{"streams", "wrangler:my-worker", "wrangler:my-site:production", "conductor", "ledger", "tables", "posthog", "push", "files"}
+	want := []string{"streams", "wrangler:my-worker", "wrangler:my-site:production", "conductor", "ledger", "tables", "posthog", "push", "files", "tether"}
 	if !slices.Equal(on, want) {
 		t.Errorf("got %v", on)
 	}

@@ -63,6 +63,7 @@ func Demo() *History {
 	h.playConductor()
 	h.Invocations = slices.DeleteFunc(h.Invocations, func(i *Invocation) bool { return tailExpired.holds(i.Start) })
 	h.TailRestarted = Start.Add(tailExpired.until)
+	h.Tether = playTetherDemo
 	return h
 }
 

@@ -58,7 +58,10 @@ func (h *History) Write(dir string) error {
 			return err
 		}
 	}
-	return nil
+	if h.Tether == nil {
+		return nil
+	}
+	return WriteTether(filepath.Join(dir, "tether.db"), TetherNew, h.Tether)
 }
 
 // TailItem is the invocation as `wrangler tail --format json` prints it.

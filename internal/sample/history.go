@@ -31,6 +31,8 @@ type History struct {
 	Captured time.Time
 	// TailRestarted, if set, is when a second capture of the worker's logs began.
 	TailRestarted time.Time
+	// Tether, if set, plays the sessions of a Tether store that Write puts beside the files.
+	Tether func(*Tether)
 
 	random *rand.Rand
 }

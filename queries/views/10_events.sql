@@ -1,7 +1,7 @@
 CREATE OR REPLACE VIEW events (
     event_id UUID COMMENT 'The same for a record in every form and on every delivery',
     ts DateTime64(3, 'UTC') COMMENT 'When it happened. A conductor line is kept to the second',
-    source LowCardinality(String) COMMENT 'stream, wrangler, conductor, ledger, posthog, sandbox or postgres',
+    source LowCardinality(String) COMMENT 'stream, wrangler, conductor, ledger, posthog, sandbox, postgres or tether',
     kind LowCardinality(String) COMMENT 'An entry''s payload type, a line''s [tag], invocation, exception, log or charge',
     level LowCardinality(String) COMMENT 'debug, info, warn or error',
     trace_id String COMMENT 'The trace that it states, or its invocation''s only one',
@@ -15,4 +15,4 @@ CREATE OR REPLACE VIEW events (
 SELECT event_id, ts, source, kind, level, trace_id, thread_id, agent_id, message, attrs, raw, invocation_id
 FROM stored_events FINAL
 WHERE (ts, event_id) NOT IN (SELECT ts, event_id FROM derived_repeats)
-COMMENT 'One row per stream entry, worker invocation, log line, exception, ledger row or PostHog event'
+COMMENT 'One row per stream entry, worker invocation, log line, exception, ledger row, PostHog event, or Tether turn or session state'

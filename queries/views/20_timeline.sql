@@ -21,6 +21,8 @@ WITH places AS (
     SELECT ts, event_id, trace_id, thread_id, rally_id, toString(link), position, detail FROM derived_lines FINAL
     UNION ALL
     SELECT ts, event_id, trace_id, thread_id, rally_id, if(rally_id = '', 'none', 'trace'), 0, detail FROM derived_charges FINAL WHERE stands
+    UNION ALL
+    SELECT ts, event_id, trace_id, '', '', 'none', ordinal, detail FROM stored_standalone FINAL
 )
 SELECT
     e.event_id AS event_id, e.ts AS ts, source, kind, level, p.trace_id AS trace_id, p.thread_id AS thread_id,

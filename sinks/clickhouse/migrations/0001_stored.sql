@@ -112,7 +112,7 @@ CREATE TABLE IF NOT EXISTS stored_lines (
     round UInt64,
     INDEX by_round round TYPE minmax GRANULARITY 8
 ) ENGINE = ReplacingMergeTree(detail) ORDER BY (slot, event_id, ts) SETTINGS $DURABLE, index_granularity = 1024
-COMMENT 'Every event that is neither a stream entry nor a charge';
+COMMENT 'Every event of arbe''s that is neither a stream entry nor a charge';
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS fill_lines TO stored_lines AS
 WITH kind IN ('dispatch.gate', 'dispatch.turn') AS is_dispatch
@@ -125,7 +125,7 @@ SELECT
     attrs['bot'] AS bot, attrs['verdict'] AS verdict,
     toUInt32OrNull(attrs['tools']) AS tools, toUInt32OrNull(attrs['rounds']) AS rounds, toUInt32OrNull(attrs['calls']) AS calls,
     ordinal, flags, detail, round
-FROM incoming WHERE source != 'stream' AND NOT (kind = 'charge' AND source IN ('ledger', 'posthog'));
+FROM incoming WHERE source IN ('wrangler', 'conductor', 'sandbox', 'postgres') OR (source IN ('ledger', 'posthog') AND kind != 'charge');
 
 CREATE TABLE IF NOT EXISTS stored_mentions (
     id String, slot UInt32, ts DateTime64(3, 'UTC')
