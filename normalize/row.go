@@ -1,7 +1,6 @@
 package normalize
 
 import (
-	"encoding/hex"
 	"math"
 	"slices"
 	"strconv"
@@ -40,10 +39,7 @@ func cellText(value any) string {
 	case float64:
 		return strconv.FormatFloat(v, 'f', -1, 64)
 	case []byte:
-		if utf8.Valid(v) {
-			return string(v)
-		}
-		return hex.EncodeToString(v)
+		return string(v)
 	}
 	return ""
 }

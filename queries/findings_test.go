@@ -293,7 +293,7 @@ var plantings = []struct {
 }
 
 func TestFindings(t *testing.T) {
-	var planted []string
+	planted := plantedInTether()
 	for _, planting := range plantings {
 		for _, want := range planting.want {
 			planted = append(planted, strings.Split(want, "|")[0])

@@ -112,6 +112,9 @@ func TestSavedQueries(t *testing.T) {
 	all, err := queries.All("")
 	storetest.Must(t, err)
 	for _, query := range all {
+		if isTethers(query) {
+			continue // TestTetherSavedQueries insists on these.
+		}
 		t.Run(query.Name, func(t *testing.T) {
 			tested := false
 			for _, answer := range savedAnswers {

@@ -138,7 +138,9 @@ func cursorAt(turn normalize.Row) mark {
 	return mark{Turn: turn.Int("id"), TurnPrint: uint64(created) ^ xxh3.HashString(turn.Text("session_id"))}
 }
 
-func callPrint(turn normalize.Row) uint64 { return fingerprint(turn, "event_type", "duration_ms") }
+func callPrint(turn normalize.Row) uint64 {
+	return fingerprint(turn, "event_type", "duration_ms", "prompt_tokens", "completion_tokens", "thinking")
+}
 
 func fingerprint(row normalize.Row, columns ...string) (sum uint64) {
 	for _, column := range columns {

@@ -5,8 +5,10 @@ WITH
     kind = 'turn.assistant' AS is_call,
     toUInt64OrZero(attrs['stdin_bytes']) AS stdin_size,
     substring(message, length(message) - stdin_size + 1) AS stdin,
+    -- Tether takes a stdin of one line to mean line breaks by its backslash-ns.
+    if(position(stdin, '\n') > 0, stdin, replaceAll(stdin, '\\n', '\n')) AS written,
     -- A view numbers its lines under a heading.
-    if(is_call, stdin, if(match(message, '^\\[[^\\n]* lines [0-9]+-[0-9]+ of '), substring(message, position(message, '\n') + 1), '')) AS file_text,
+    if(is_call, written, if(match(message, '^\\[[^\\n]* lines [0-9]+-[0-9]+ of '), substring(message, position(message, '\n') + 1), '')) AS file_text,
     arrayFilter(line -> match(line, '[^\\s0-9:]'), splitByChar('\n', if(position(file_text, '|') > 0, file_text, ''))) AS table_lines,
     arrayFilter(pipes -> pipes > 0, arrayMap(line -> countSubstrings(line, '|'), table_lines)) AS pipe_counts,
     if(startsWith(message, '[VERIFICATION GATE') OR attrs['gate'] != '', message, '') AS gate_text
@@ -19,7 +21,7 @@ SELECT
     length(message) AS text_bytes, stdin_size AS stdin_bytes, attrs['thinking_bytes'] != '' AS has_thinking,
     if(is_call, xxh3(command, stdin), xxh3(message)) AS content_hash,
     arrayDistinct(arrayMap(line -> xxHash32(trimBoth(line)), arrayFilter(line -> trimBoth(line) != '',
-        splitByChar('\n', if(startsWith(command, 'edit write'), stdin, ''))))) AS line_hashes,
+        splitByChar('\n', if(startsWith(command, 'edit write'), written, ''))))) AS line_hashes,
     position(stdin, '\\n') > 0 AS has_escaped_newline,
     length(pipe_counts) >= 0.8 * length(table_lines) AND arrayMin(pipe_counts) != arrayMax(pipe_counts) AS ragged,
     arrayFilter(phrase -> position(message, phrase) > 0, ['unexpected keyword argument', 'unknown command', 'not found', '[STUCK: out of steps',

@@ -7,10 +7,10 @@ WITH states AS (
 ),
 sessions AS (
     SELECT
-        session_key, any(session_id) AS session_id, any(trace_id) AS trace_id, min(ts) AS started_at, anyIf(text, NOT is_state) AS goal,
+        session_key, any(session_id) AS session_id, any(trace_id) AS trace_id, minIf(ts, NOT is_state) AS started_at, anyIf(text, NOT is_state) AS goal,
         argMaxIf((state, text, if(stopped, ts, NULL)), (updated_us, stopped, event_id), is_state) AS latest,
         arraySort(groupArrayIf((ts, state['status'], text, toUInt32OrZero(state['step_count']), event_id, has(phrases, '[STUCK: out of steps')), stopped)) AS seen_stopped
-    FROM states GROUP BY session_key HAVING countIf(NOT is_state) > 0
+    FROM states GROUP BY session_key HAVING uniqExact(kind) = 2
 ),
 totals AS (
     SELECT session_key, count() AS steps, sum(prompt_tokens) AS prompt_tokens, sum(completion_tokens) AS completion_tokens,

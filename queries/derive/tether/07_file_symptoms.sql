@@ -6,14 +6,15 @@ WITH
 eras AS (
     SELECT session_key, turn_id, ts, event_id, edit, path,
         countIf(edit != 'view') OVER (PARTITION BY session_key ORDER BY turn_id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS era
-    FROM run_steps WHERE edit = 'view' OR (edit IN ('write', 'replace') AND worked)
+    FROM run_steps WHERE (edit = 'view' AND NOT startsWith(output, 'Error')) OR (edit IN ('write', 'replace') AND worked)
 ),
 view_loops AS (
     SELECT session_key, era, path, min(ts) AS since, count() AS views, arraySlice(arraySort(groupArray((turn_id, event_id))).2, 1, 10) AS viewed
     FROM eras WHERE edit = 'view' GROUP BY session_key, era, path HAVING views >= 3
 ),
 writes AS (
-    SELECT session_key, ts, turns, path, line_hashes, lagInFrame(line_hashes) OVER previous AS earlier_lines, lagInFrame(event_id) OVER previous AS earlier_write
+    SELECT session_key, ts, turns, path, line_hashes, stdin_bytes = 0 AND NOT endsWith(command, path) AS content_in_command,
+        lagInFrame(line_hashes) OVER previous AS earlier_lines, lagInFrame(event_id) OVER previous AS earlier_write
     FROM run_steps WHERE edit = 'write' AND worked
     WINDOW previous AS (PARTITION BY session_key, path ORDER BY turn_id ROWS BETWEEN 1 PRECEDING AND CURRENT ROW)
 )
@@ -23,7 +24,7 @@ FROM (SELECT session_key, era, event_id, path FROM eras WHERE edit = 'write') AS
 UNION ALL
 SELECT 'write_erased', 'likely', session_key, ts, arrayPushFront(turns, earlier_write),
     concat('wrote ', path, ' again, and kept ', length(arrayIntersect(earlier_lines, line_hashes)) AS kept, ' of its ', length(earlier_lines), ' lines')
-FROM writes WHERE length(earlier_lines) >= 2 AND 2 * kept < length(earlier_lines)
+FROM writes WHERE NOT content_in_command AND length(earlier_lines) >= 2 AND 2 * kept < length(earlier_lines)
 UNION ALL
 SELECT 'literal_newlines', 'possible', session_key, ts, turns, concat('wrote ', path, ' as one line, with \\n where line breaks may belong')
 FROM run_steps WHERE edit = 'write' AND has_escaped_newline AND position(output, '(1 lines)') > 0
