@@ -80,7 +80,8 @@ func (r *reader) cleanRow(row Row) (Row, []byte) {
 }
 
 func (r *reader) rowJSON(row Row) []byte {
-	out := append(r.rowText[:0], '{')
+	out := r.rowText[:0]
+	out = append(out, '{')
 	for i, value := range row.Values {
 		if value == nil {
 			continue
@@ -97,6 +98,7 @@ func (r *reader) rowJSON(row Row) []byte {
 			out = appendQuoted(out, []byte(cellText(value)))
 		}
 	}
-	r.rowText = append(out, '}')
-	return r.rowText
+	out = append(out, '}')
+	r.rowText = out
+	return out
 }

@@ -30,9 +30,9 @@ func viewed(s session, times int) session {
 	return repeat(s, times, func(s session) { s.View("data.txt", "one", "two") })
 }
 
-// failed fails the gate until Tether would end the session.
-func failed(s session, times, exit int, output string) session {
-	return repeat(s, times, func(s session) { s.FailGate(gate, exit, output) }).Stop("FAILED", "Verification gate `"+gate+"` failed 3 consecutive times.")
+// failed ends the session after that many failures of its gate.
+func failed(s session, times, exit int, output string) {
+	repeat(s, times, func(s session) { s.FailGate(gate, exit, output) }).Stop("FAILED", "Verification gate `"+gate+"` failed 3 consecutive times.")
 }
 
 // symptoms are played in sessions that have a gate, each beside near misses that must give no finding at all.

@@ -8,7 +8,7 @@ import (
 // DemoSession is the root of the demo's Tether pipeline, whose second stage fails its gate.
 const DemoSession = "ses_7e7be201"
 
-// playTetherDemo is a day of small jobs on two models, and then one pipeline that goes wrong.
+// playTetherDemo is a run of small jobs on two models, and then one pipeline that goes wrong.
 func playTetherDemo(t *Tether) {
 	const tests, sections = "python -m pytest -q", "sh checks/sections.sh"
 	models := []string{"ollama/qwen3.5:9b", "ollama/gemma3:4b"}
