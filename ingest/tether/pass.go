@@ -20,7 +20,7 @@ type mark struct {
 }
 
 // cursorKey is the id of no session.
-const cursorKey = ""
+const cursorKey = "\x00turns"
 
 // progressColumns change at each step of a running session, and say nothing that its turns do not.
 var progressColumns = []string{"updated_at", "step_count", "peak_tokens", "total_prompt_tokens", "total_completion_tokens", "pid"}
