@@ -11,7 +11,6 @@ import (
 
 	"rallylog/internal/output"
 	"rallylog/normalize"
-	"rallylog/queries"
 	"rallylog/sinks/clickhouse"
 )
 
@@ -62,17 +61,8 @@ func (in Investigator) DiagnoseSession(ctx context.Context, prefix string) (d Se
 	if d.Events, err = in.events(ctx, "session_events", params); err != nil {
 		return d, err
 	}
-	if err := in.client.Select(ctx, &d.Findings, sql("session_findings"), params); err != nil {
-		return d, err
-	}
-	for _, kind := range queries.Kinds() {
-		for i := range d.Findings {
-			if d.Findings[i].Kind == kind.Name {
-				d.Findings[i].Advice = kind.Advice
-			}
-		}
-	}
-	return d, nil
+	d.Findings, err = in.findings(ctx, "session_findings", params)
+	return d, err
 }
 
 // Outcome is the status in lower case, or stalled if Tether has handed the session back as stuck.
