@@ -45,6 +45,8 @@ func (in Investigator) Record(ctx context.Context, id string, at time.Time) (raw
 func (e Event) Text() string {
 	a, author := e.Attrs, short(e.Author)
 	switch {
+	case e.isTethers():
+		return e.tetherText()
 	case e.Source == "postgres":
 		return words(e.Kind, "row:", a["name"], a["task_name"], a["status"], a["state"], unless(a["row_gone"] == "", "deleted"))
 	case e.Kind == "chat":
