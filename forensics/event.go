@@ -81,6 +81,8 @@ func (e Event) Text() string {
 // Speech returns an event's part in the conversation. Voice is chat, reply, tool, run or fault, or empty for an event that has none.
 func (e Event) Speech() (voice, author, text string) {
 	switch stop := e.Attrs["stop_reason"]; {
+	case e.isTethers():
+		return e.tetherSpeech()
 	case e.Source != "stream":
 	case e.Kind == "chat":
 		return "chat", short(e.Author), e.Message

@@ -149,3 +149,16 @@ func (e Event) tetherText() string {
 	}
 	return step + " is told: " + e.Message
 }
+
+// tetherSpeech is Speech for a row of a Tether store.
+func (e Event) tetherSpeech() (voice, author, text string) {
+	switch e.Kind {
+	case "session.status":
+		return unless(e.Attrs["status"] != "FAILED", "fault"), "", e.tetherText()
+	case "turn.assistant":
+		return "reply", words(e.Author, "step", e.Attrs["step"]), e.Message
+	case "turn.tool", "turn.stage":
+		return "tool", cmp.Or(e.Attrs["gate"], e.Attrs["tool_cmd"], "output"), e.Message
+	}
+	return "chat", e.Author, e.Message
+}

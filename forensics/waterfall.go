@@ -71,6 +71,12 @@ func (w *waterfall) add(i int, e Event, at int64) {
 	case e.Kind == "charge" || e.Kind == "chat":
 		return
 	case e.Link == candidate:
+	case e.isTethers() && a["duration_ms"] != "":
+		took, _ := strconv.ParseFloat(a["duration_ms"], 64)
+		span.Label = strings.TrimPrefix(span.Label, e.Author+" ")
+		if span.Role, span.Start = "tool", at-int64(took); e.Kind == "turn.assistant" {
+			span.Role = "model"
+		}
 	case e.Kind == "invocation":
 		wall, _ := strconv.ParseFloat(a["wall_ms"], 64)
 		span.Role, span.End = "request", at+int64(wall)

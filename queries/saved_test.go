@@ -99,7 +99,7 @@ var savedAnswers = []struct {
 	{"slowest_routes", nil, []string{"POST|/api/threads/*/entries|3|2000|2900|3000|4", "GET|/api/houses/*|1|100|100|100|4"}},
 	{"spend_by_house", nil, []string{"Ops|h1|0.00505|2|0", "(unattributed)||0.002107|3|0"}},
 	{"spend_by_bot", nil, []string{"marco|0.0051|2|0", "(unattributed)|0.002007|2|0", "polo|0.00005|1|0"}},
-	{"findings", []string{"thread", "b"}, []string{"2026-06-03T09:20:00.000Z|NULL|error|ledger_missing|b|r3|PostHog has $0.005 for this trace, and the ledger has nothing|" +
+	{"findings", []string{"thread", "b"}, []string{"2026-06-03T09:20:00.000Z|NULL|error|ledger_missing|b|r3|t3|PostHog has $0.005 for this trace, and the ledger has nothing|" +
 		"The insert into usage_events failed, usually on row-level security: only the service role may insert. Check the worker's Supabase key, and backfill from PostHog."}},
 	{"findings_by_kind", []string{"since", "2026-06-04 09:00:01"}, []string{
 		"dispatch_failed|error|1|2026-06-04T09:00:02.000Z|The dispatch failed (billing): 402",

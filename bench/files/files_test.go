@@ -25,6 +25,8 @@ var rallies = flag.Int("rallies", 60_000, "how many rallies the history has, at 
 
 const (
 	token = "a-token-made-up-for-benchmarks"
+	// indexing is ample time for the text index that the first search has built.
+	indexing = 10 * time.Second
 	// longRally is how many tools the longest rally calls. Each is two entries.
 	longRally = 2500
 )
@@ -67,6 +69,8 @@ func BenchmarkFiles(b *testing.B) {
 		}
 	})
 	origin := s.serve(b)
+	s.run(b, "search", "anything")
+	time.Sleep(indexing)
 	middle := expected[len(expected)/2]
 	b.Run("command", func(b *testing.B) { s.commands(b, middle) })
 	b.Run("page", func(b *testing.B) { pages(b, origin, middle) })

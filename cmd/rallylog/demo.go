@@ -83,7 +83,8 @@ func (a *app) demo(ctx context.Context) error {
 			return err
 		}
 	}
-	a.sayf("\nAsk your own questions:\n  export RALLYLOG_DATA=%q\n  rallylog diagnose %.8s\n  rallylog report\n  rallylog query", options.DataDir, sample.DemoThread)
+	a.sayf("\nAsk your own questions:\n  export RALLYLOG_DATA=%q\n  rallylog diagnose %.8s\n  rallylog diagnose %s\n  rallylog report\n  rallylog query",
+		options.DataDir, sample.DemoThread, sample.DemoSession)
 	if output.TerminalWidth(a.stdout) == 0 {
 		return nil
 	}

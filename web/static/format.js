@@ -4,13 +4,13 @@ import { address } from "./location.js";
 const tones = {
   good: ["ok", "matched", "yes", "idle", "completed"],
   bad: ["failed", "error", "exception", "ledger_missing", "no_api_key"],
-  grave: ["critical", "stalled", "unmetered", "exceededCpu", "exceededMemory"],
-  warn: ["warning", "warn", "lost_terminal", "mismatch", "posthog_missing", "unknown", "waiting"],
+  grave: ["critical", "stalled", "unmetered", "exceededcpu", "exceededmemory"],
+  warn: ["warning", "warn", "lost_terminal", "mismatch", "posthog_missing", "unknown", "waiting", "waiting_input"],
   calm: ["filtered", "no", "unchecked", "info", "canceled"],
 };
 
 /** @param {string} word @returns {string | undefined} the name of its colour, if it has a meaning */
-export const toneOf = (word) => Object.entries(tones).find(([, words]) => words.includes(word))?.[0];
+export const toneOf = (word) => Object.entries(tones).find(([, words]) => words.includes(word.toLowerCase()))?.[0];
 
 /** @param {string} word */
 export const badge = (word) => h("span", { class: `badge ${toneOf(word) ?? ""}` }, word);

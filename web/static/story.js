@@ -72,7 +72,7 @@ function waterfall({ spans, events }) {
   const length = spans.reduce((most, span) => Math.max(most, span.end), 1) - from;
   const rows = spans.map((span) => {
     const event = events[span.event];
-    const inferred = event.source !== "stream" && event.link !== "trace";
+    const inferred = ["thread", "time", "candidate"].includes(event.link);
     const open = (/** @type {Event} */ click) => showRecord(/** @type {Element} */ (click.target).closest(".cost") && span.charge >= 0 ? events[span.charge] : event);
     return h("button", { class: `span ${span.role}${span.bad ? " bad" : ""}${span.open ? " open" : ""}`, "data-event": span.event, onclick: open },
       h("span", { class: "label", title: span.label }, span.label, span.open && ", never ended"),
