@@ -2,6 +2,7 @@ package output
 
 import (
 	"reflect"
+	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 )
@@ -49,7 +50,9 @@ func scan(rows driver.Rows, take func([]cell) (more bool, err error)) error {
 	targets, layouts, cells := make([]any, len(columns)), make([]string, len(columns)), make([]cell, len(columns))
 	for i, column := range columns {
 		layouts[i], targets[i] = timeLayout(column.DatabaseTypeName()), new(any)
-		if scanType := column.ScanType(); scanType != nil {
+		if strings.HasPrefix(column.DatabaseTypeName(), "Nullable(Tuple") {
+			targets[i] = new(nullableTuple)
+		} else if scanType := column.ScanType(); scanType != nil {
 			targets[i] = reflect.New(scanType).Interface()
 		}
 	}
@@ -69,3 +72,6 @@ func scan(rows driver.Rows, take func([]cell) (more bool, err error)) error {
 	}
 	return rows.Err()
 }
+
+// nullableTuple stands in for the type that the driver names, and cannot scan into. It stays nil for NULL.
+type nullableTuple = []any

@@ -51,6 +51,10 @@ func cellOf(value any, layout string) cell {
 		return cell{class: null}
 	case string:
 		return cell{text, v}
+	case *nullableTuple:
+		if *v == nil {
+			return cell{class: null}
+		}
 	case time.Time:
 		return cell{text, v.Format(layout)}
 	case decimal.Decimal:
