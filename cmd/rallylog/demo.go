@@ -68,7 +68,7 @@ func (a *app) demo(ctx context.Context) error {
 		return err
 	}
 	a.dataDir = options.DataDir
-	own, err := a.library()
+	own, err := a.ownLibrary()
 	if err != nil {
 		return err
 	}

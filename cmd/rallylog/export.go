@@ -30,7 +30,7 @@ func (a *app) exportGrafana(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	own, err := a.library()
+	own, err := a.ownLibrary()
 	if err != nil {
 		return err
 	}

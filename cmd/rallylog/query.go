@@ -22,7 +22,7 @@ func (a *app) queryCommand() *cobra.Command {
   rallylog query recent_rallies --param outcome=failed`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			own, err := a.library()
+			own, err := a.ownLibrary()
 			if err != nil {
 				return err
 			}

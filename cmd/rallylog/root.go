@@ -37,8 +37,8 @@ func (c exitCode) Error() string { return "exit status " + strconv.Itoa(int(c)) 
 type app struct {
 	stdout, stderr io.Writer
 
-	dataDir, clickhouseURL, natsURL, configPath, libraryDir string
-	verbose                                                 bool
+	dataDir, clickhouseURL, natsURL, configPath, ownDir string
+	verbose                                             bool
 }
 
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
@@ -55,7 +55,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags.StringVar(&a.clickhouseURL, "clickhouse", "", "`URL` of an outside ClickHouse (RALLYLOG_CLICKHOUSE)")
 	flags.StringVar(&a.natsURL, "nats", "", "`URL` of an outside NATS (RALLYLOG_NATS)")
 	flags.StringVar(&a.configPath, "config", "", "configuration `file` (RALLYLOG_CONFIG, else rallylog.toml if there is one)")
-	flags.StringVar(&a.libraryDir, "library", "", "`folder` of your own queries, findings, dashboards and alerts (RALLYLOG_LIBRARY, else library in the data directory)")
+	flags.StringVar(&a.ownDir, "library", "", "`folder` of your own queries, findings, dashboards and alerts (RALLYLOG_LIBRARY, else library in the data directory)")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log each step and its time")
 	root.AddCommand(a.demoCommand(), a.importCommand(), a.queryCommand(), a.sqlCommand())
 	root.AddCommand(a.diagnoseCommand(), a.rallyCommand(), a.traceCommand(), a.searchCommand(), a.tailCommand(), a.reportCommand())
@@ -125,9 +125,9 @@ func (a *app) openStore() (*pipeline.Store, error) {
 	return pipeline.Open(options)
 }
 
-// library returns the folder of the user's own files. Only one that they name must exist.
-func (a *app) library() (library.Library, error) {
-	if folder := cmp.Or(a.libraryDir, os.Getenv("RALLYLOG_LIBRARY")); folder != "" {
+// ownLibrary returns the folder of the user's own files. Only one that they name must exist.
+func (a *app) ownLibrary() (library.Library, error) {
+	if folder := cmp.Or(a.ownDir, os.Getenv("RALLYLOG_LIBRARY")); folder != "" {
 		_, err := os.ReadDir(folder)
 		return library.Library(folder), err
 	}
@@ -137,7 +137,7 @@ func (a *app) library() (library.Library, error) {
 
 // atDesk opens the store for reading, for as long as work takes.
 func (a *app) atDesk(ctx context.Context, work func(*desk.Desk) error) error {
-	own, err := a.library()
+	own, err := a.ownLibrary()
 	if err != nil {
 		return err
 	}

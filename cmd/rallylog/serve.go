@@ -85,7 +85,7 @@ type site struct {
 }
 
 func (a *app) openSite(ctx context.Context, store *pipeline.Store, settings *config.Config, run *pipeline.Run, getenv func(string) string) (*site, error) {
-	own, err := a.library()
+	own, err := a.ownLibrary()
 	token, tokenErr := a.webToken()
 	hook, alerting, hookErr := alerts.FindWebhook(getenv)
 	if err := errors.Join(err, tokenErr, hookErr); err != nil {

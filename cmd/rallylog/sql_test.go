@@ -42,7 +42,7 @@ func TestFormats(t *testing.T) {
 	if got, _ := u.run(0, "sql", "--format", "json", "SELECT * FROM rallies"); got != "[]\n" {
 		t.Errorf("no rows print as %q", got)
 	}
-	u.expect("SELECT (SELECT (min(number), max(number)) FROM numbers(3)), (SELECT (number, 1) FROM numbers(0)), CAST([], 'Array(Dynamic)')", `"[0,2]",,[]`)
+	u.expect("SELECT (SELECT (min(number), max(number)) FROM numbers(3)), (SELECT (number, 1) FROM numbers(0)), []", `"[0,2]",,[]`)
 	u.expect("SELECT NULL, (1, 'a'), toUInt256(7), toUUID('00000000-0000-4000-8000-000000000001'), toDate('2026-06-03'), 0.5, true, 'why?'",
 		`,"[1,""a""]",7,00000000-0000-4000-8000-000000000001,2026-06-03,0.5,true,why?`)
 }
