@@ -37,6 +37,8 @@
                 <query>GRANT TABLE ENGINE ON *</query>
                 <query>GRANT SELECT ON system.parts</query>
                 <query>GRANT SELECT ON system.mutations</query>
+                <query>GRANT SELECT ON system.clusters</query>
+                <query>GRANT SELECT ON system.macros</query>
             </grants>
         </writer>
         <analyst>
