@@ -30,12 +30,19 @@ func (a App) guard(next http.Handler) http.Handler {
 		switch origin := r.Header.Get("Origin"); {
 		case !isPublic && name != "localhost" && !net.ParseIP(name).IsLoopback():
 			fail(w, http.StatusForbidden, errors.New("this name is not the app's: use a loopback address, or set public_url"))
-		case origin != "" && origin != "http://"+r.Host && (public.Host == "" || origin != public.Scheme+"://"+public.Host):
+		case origin != "" && origin != ownOrigin(r) && (public.Host == "" || origin != public.Scheme+"://"+public.Host):
 			fail(w, http.StatusForbidden, errors.New("requests from another origin are refused"))
 		default:
 			next.ServeHTTP(w, r)
 		}
 	})
+}
+
+func ownOrigin(r *http.Request) string {
+	if r.TLS != nil {
+		return "https://" + r.Host
+	}
+	return "http://" + r.Host
 }
 
 func (a App) accepts(token string) bool {
@@ -55,7 +62,7 @@ func (a App) signIn(w http.ResponseWriter, r *http.Request) (redirected bool) {
 		return false
 	}
 	http.SetCookie(w, &http.Cookie{Name: a.cookieName(), Value: url.QueryEscape(a.Token), Path: "/api/", MaxAge: int(cookieLasts.Seconds()), HttpOnly: true,
-		SameSite: http.SameSiteStrictMode, Secure: strings.HasPrefix(a.PublicURL, "https://"+r.Host)})
+		SameSite: http.SameSiteStrictMode, Secure: r.TLS != nil || strings.HasPrefix(a.PublicURL, "https://"+r.Host)})
 	query.Del("token")
 	http.Redirect(w, r, (&url.URL{Path: r.URL.Path, RawQuery: query.Encode()}).String(), http.StatusSeeOther)
 	return true

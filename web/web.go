@@ -4,13 +4,15 @@ package web
 import (
 	"context"
 	"embed"
-	"fmt"
+	"io"
 	"io/fs"
+	"log"
 	"net"
 	"net/http"
 	"time"
 
 	"rallylog/internal/desk"
+	"rallylog/internal/endpoint"
 	"rallylog/internal/pipeline"
 )
 
@@ -33,13 +35,9 @@ type App struct {
 	Run *pipeline.Run
 }
 
-// Listen opens the configured address.
+// Listen opens an address whatever it is, to see that it is free.
 func Listen(ctx context.Context, address string) (net.Listener, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%w; set `listen` at the top of the configuration to a free address", err)
-	}
-	return listener, nil
+	return endpoint.TLS{Proxy: true}.Listen(ctx, address, "at the top of the configuration")
 }
 
 // NewServer returns the server of everything.
@@ -57,5 +55,6 @@ func NewServer(app App) *http.Server {
 	all := http.NewServeMux()
 	all.Handle("/", app.guard(pages))
 	addProbes(all, app.Run)
-	return &http.Server{Handler: all, ReadTimeout: requestTimeout, WriteTimeout: 4 * requestTimeout, IdleTimeout: idleTimeout}
+	return &http.Server{Handler: all, ReadTimeout: requestTimeout, WriteTimeout: 4 * requestTimeout, IdleTimeout: idleTimeout,
+		ErrorLog: log.New(io.Discard, "", 0)} // It would name the caller of each failed handshake.
 }

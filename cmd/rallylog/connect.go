@@ -29,7 +29,7 @@ The details hold while serve or run is up. They include a password and a token.`
 			if err != nil {
 				return err
 			}
-			return a.printLogins(format, logins, link(settings.PublicURL, settings.Listen, token))
+			return a.printLogins(format, logins, link(settings, settings.Listen, token))
 		},
 	}
 	formatFlag(command, &format)

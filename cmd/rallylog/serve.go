@@ -91,12 +91,12 @@ func (a *app) openSite(ctx context.Context, store *pipeline.Store, settings *con
 	if err := errors.Join(err, tokenErr, hookErr); err != nil {
 		return nil, err
 	}
-	listener, err := web.Listen(ctx, settings.Listen)
+	listener, err := settings.TLS.Listen(ctx, settings.Listen, "at the top of the configuration")
 	if err != nil {
 		return nil, err
 	}
 	s := &site{address: listener.Addr().String(), desk: &desk.Lazy{Store: store, Library: own}}
-	s.link = link(settings.PublicURL, s.address, token)
+	s.link = link(settings, s.address, token)
 	server := web.NewServer(web.App{Desk: s.desk.Get, Token: token, PublicURL: settings.PublicURL, Run: run})
 	go func() { _ = server.Serve(listener) }()
 
@@ -162,9 +162,9 @@ func (a *app) webToken() (string, error) {
 	return dir.Web, nil
 }
 
-func link(publicURL, address, token string) string {
+func link(settings *config.Config, address, token string) string {
 	if host, port, _ := net.SplitHostPort(address); host == "" || net.ParseIP(host).IsUnspecified() {
 		address = net.JoinHostPort("127.0.0.1", port)
 	}
-	return strings.TrimSuffix(cmp.Or(publicURL, "http://"+address), "/") + "/?token=" + url.QueryEscape(token)
+	return strings.TrimSuffix(cmp.Or(settings.PublicURL, settings.Scheme()+address), "/") + "/?token=" + url.QueryEscape(token)
 }

@@ -5,13 +5,17 @@ package push
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"net"
 	"net/http"
 	"time"
 
 	"rallylog/ingest"
+	"rallylog/internal/endpoint"
 )
 
 const (
@@ -29,6 +33,7 @@ const (
 // Config is the [push] section.
 type Config struct {
 	Listen string `toml:"listen"`
+	endpoint.TLS
 	// MaxMiB limits a request's body, both as sent and decompressed.
 	MaxMiB uint32 `toml:"max_mib"`
 
@@ -51,11 +56,7 @@ func (c *Collector) listen(ctx context.Context) (net.Listener, error) {
 	if len(c.cfg.Token) < minToken {
 		return nil, fmt.Errorf("set RALLYLOG_PUSH_TOKEN to a secret of %d characters or more, such as the output of `openssl rand -hex 32`", minToken)
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.cfg.Listen)
-	if err != nil {
-		return nil, fmt.Errorf("%w; change `listen` under [push]", err)
-	}
-	return listener, nil
+	return c.cfg.TLS.Listen(ctx, c.cfg.Listen, "under [push]")
 }
 
 // Check passes if the address is free, or if rallylog is already serving on it.
@@ -70,13 +71,13 @@ func (c *Collector) Check(ctx context.Context) error {
 	return err
 }
 
-// alreadyServed sends no token, since anything may be listening.
+// alreadyServed sends no token, since anything may be listening, and so need not trust it.
 func (c *Collector) alreadyServed(ctx context.Context) bool {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+c.cfg.Listen+Path, nil)
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.cfg.Scheme()+c.cfg.Listen+Path, nil)
 	if err != nil {
 		return false
 	}
-	resp, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(req)
+	resp, err := (&http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}).RoundTrip(req)
 	if err != nil {
 		return false
 	}
@@ -94,6 +95,7 @@ func (c *Collector) Run(ctx context.Context, env *ingest.Env) error {
 	mux := http.NewServeMux()
 	mux.Handle("POST "+Path, h)
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: readTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout}
+	server.ErrorLog = log.New(io.Discard, "", 0) // It would name the caller of each failed handshake.
 	defer server.Close()
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"rallylog/ingest"
@@ -53,6 +54,10 @@ func (c *Config) Collectors(environ []string) (ingest.Set, error) {
 	}
 	if c.Push != nil {
 		section := *c.Push
+		// Not the collector's own failure: a run that went on without it would lose what is pushed.
+		if err := section.Check(cmp.Or(section.Listen, push.DefaultListen)); err != nil {
+			return ingest.Set{}, fmt.Errorf("[push]: %w", err)
+		}
 		section.Token = env.first(pushToken...)
 		add(push.New(section))
 	}

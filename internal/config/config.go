@@ -20,6 +20,7 @@ import (
 	"rallylog/ingest/streams"
 	"rallylog/ingest/tether"
 	"rallylog/ingest/wrangler"
+	"rallylog/internal/endpoint"
 	"rallylog/internal/tomlfile"
 	"rallylog/normalize"
 )
@@ -40,6 +41,7 @@ var Template string
 type Config struct {
 	// Listen is the address of the web app, /metrics, /healthz and /readyz.
 	Listen string `toml:"listen"`
+	endpoint.TLS
 	// PublicURL is the web app's address behind a proxy.
 	PublicURL string `toml:"public_url"`
 	// NativePort and HTTPPort, if set, lead to the embedded ClickHouse while the web app is up.
@@ -89,7 +91,19 @@ func Load(path string) (*Config, error) {
 	if c.Tether != nil {
 		anchor(c.Tether.Paths, folder)
 	}
+	anchorFiles(folder, &c.Cert, &c.Key)
+	if c.Push != nil {
+		anchorFiles(folder, &c.Push.Cert, &c.Push.Key)
+	}
 	return c, nil
+}
+
+func anchorFiles(folder string, paths ...*string) {
+	for _, path := range paths {
+		if *path != "" && !filepath.IsAbs(*path) {
+			*path = filepath.Join(folder, *path)
+		}
+	}
 }
 
 // anchor makes relative globs start at folder.

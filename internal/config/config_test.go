@@ -58,7 +58,7 @@ func TestTheTemplateTurnsNothingOn(t *testing.T) {
 }
 
 func TestTheTemplateUncommentedTurnsAllOnAndStatesTheDefaults(t *testing.T) {
-	c, on := names(t, uncommented)
+	c, on := names(t, regexp.MustCompile(`tls_(cert|key) = .*`).ReplaceAllString(uncommented, ""))
 	want := []string{"streams", "wrangler:my-worker", "wrangler:my-site:production", "conductor", "ledger", "tables", "posthog", "push", "files", "tether"}
 	if !slices.Equal(on, want) {
 		t.Errorf("got %v", on)
@@ -96,6 +96,8 @@ func keysOf(kind reflect.Type, prefix string) (keys []string) {
 			inner = inner.Elem()
 		}
 		switch {
+		case field.Anonymous:
+			keys = append(keys, keysOf(inner, prefix)...)
 		case name == "" || name == "-":
 		case inner.Kind() == reflect.Struct && inner != reflect.TypeFor[ingest.Duration]():
 			keys = append(keys, keysOf(inner, prefix+name+".")...)
