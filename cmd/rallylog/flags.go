@@ -21,6 +21,7 @@ func formatFlag(command *cobra.Command, format *string, others ...string) {
 // choiceFlag adds a flag that refuses all but some words.
 func choiceFlag(command *cobra.Command, value *string, name, usage string, among []string) {
 	command.Flags().Var(choice{value, among}, name, usage+": "+strings.Join(among, ", "))
+	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(among, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // period is --since and --until.

@@ -2,13 +2,13 @@ package main
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"rallylog/internal/library"
 	"rallylog/internal/output"
+	"rallylog/queries"
 )
 
 func (a *app) queryCommand() *cobra.Command {
@@ -20,7 +20,8 @@ func (a *app) queryCommand() *cobra.Command {
 		Example: `  rallylog query
   rallylog query spend_by_model --since 7d --format csv
   rallylog query recent_rallies --param outcome=failed`,
-		Args: cobra.MaximumNArgs(1),
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeQueryName,
 		RunE: func(command *cobra.Command, args []string) error {
 			own, err := a.ownLibrary()
 			if err != nil {
@@ -42,6 +43,7 @@ func (a *app) queryCommand() *cobra.Command {
 	}
 	flags.addFlags(command)
 	command.Flags().BoolVar(&show, "show", false, "print the query's description, parameters and SQL")
+	_ = command.RegisterFlagCompletionFunc("param", a.completeQueryParam)
 	return command
 }
 
@@ -62,7 +64,7 @@ func (a *app) listQueries(own library.Library, format string) error {
 		var params []string
 		for _, param := range query.Params {
 			switch {
-			case slices.Contains([]string{"since", "until"}, param.Name):
+			case hasOwnFlag(param):
 			case param.Required:
 				params = append(params, param.Name+" (required)")
 			default:
@@ -76,3 +78,6 @@ func (a *app) listQueries(own library.Library, format string) error {
 	}
 	return printer.Close()
 }
+
+// hasOwnFlag reports whether --since or --until gives the parameter.
+func hasOwnFlag(param queries.Param) bool { return param.Name == "since" || param.Name == "until" }
