@@ -26,7 +26,7 @@ services:
     restart: unless-stopped
 
   clickhouse:
-    image: clickhouse/clickhouse-server:26.7.5.10
+    image: clickhouse/clickhouse-server:26.7.37.6
     environment:
       CLICKHOUSE_USER: rallylog
       CLICKHOUSE_DEFAULT_ACCESS_MANAGEMENT: "1"

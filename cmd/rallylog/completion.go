@@ -13,7 +13,7 @@ func (a *app) completeQueryName(_ *cobra.Command, args []string, _ string) (name
 	if own, err := a.ownLibrary(); err == nil && len(args) == 0 {
 		all, _ := own.Queries()
 		for _, query := range all {
-			names = append(names, cobra.CompletionWithDesc(query.Name, output.Lines(query.Title)))
+			names = append(names, cobra.CompletionWithDesc(output.Line(query.Name), output.Line(query.Title)))
 		}
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
@@ -24,7 +24,7 @@ func (a *app) completeQueryParam(_ *cobra.Command, args []string, _ string) (nam
 		query, _ := own.Query(args[0])
 		for _, param := range query.Params {
 			if !hasOwnFlag(param) {
-				names = append(names, cobra.CompletionWithDesc(param.Name+"=", output.Lines(param.Help)))
+				names = append(names, cobra.CompletionWithDesc(param.Name+"=", output.Line(param.Help)))
 			}
 		}
 	}

@@ -7,7 +7,10 @@
     </logger>
 
     <!-- Three days are enough to find a slow query. -->
-    <query_log>
+    <query_log replace="replace">
+        <database>system</database>
+        <table>query_log</table>
+        <partition_by>event_date</partition_by>
         <ttl>event_date + INTERVAL 3 DAY DELETE</ttl>
     </query_log>
 
