@@ -55,6 +55,8 @@ services:
       RALLYLOG_NATS: nats://${NATS_TOKEN}@nats:4222
       RALLYLOG_CLICKHOUSE: clickhouse://rallylog:${CLICKHOUSE_PASSWORD}@clickhouse:9000/rallylog
       RALLYLOG_PUSH_TOKEN: ${RALLYLOG_PUSH_TOKEN:?set it to a long random token}
+      # The ports below are on loopback. To open one to other machines, put a proxy with TLS in front.
+      RALLYLOG_TLS_PROXY: "true"
       # Passed on if they are set.
       RALLYLOG_WEB_TOKEN:
       RALLYLOG_WEBHOOK_URL:

@@ -4,6 +4,7 @@ package deploy_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
+	"rallylog/internal/config"
+	"rallylog/internal/endpoint"
 	"rallylog/internal/storetest"
 	"rallylog/internal/testkit"
 )
@@ -104,6 +107,16 @@ func TestComposeAcceptsTheFile(t *testing.T) {
 	if got, want := services["nats"].Image, "nats:"+server.VERSION+"-alpine"; got != want {
 		t.Errorf("the image is %s, but the tests run %s", got, want)
 	}
+}
+
+func TestRallylogMayListenInItsContainer(t *testing.T) {
+	services, err := composeConfig(t, secrets)
+	storetest.Must(t, err)
+	variables := services["rallylog"].Environment
+	t.Setenv(endpoint.ProxyVariable, variables[endpoint.ProxyVariable])
+	settings, err := config.Load(services["rallylog"].mounted()[variables["RALLYLOG_CONFIG"]])
+	storetest.Must(t, err)
+	storetest.Must(t, errors.Join(settings.Check(settings.Listen), settings.Push.Check(settings.Push.Listen)))
 }
 
 func TestNoSecretHasADefault(t *testing.T) {
