@@ -156,6 +156,9 @@ func (r *reader) emitRow(e *Event, row *chargeRow) {
 		id.number(e.Time).word(e.Kind).text(e.Trace).text(e.attr("seam")).text(e.attr("key_source")).text(e.attr("cost_usd"))
 		e.ID, e.Flags = r.repeats.distinguish(id.sum()), e.Flags|Anonymous
 	}
+	if e.Source == PostHog {
+		r.hideClients(r.event[:])
+	}
 	r.emit(e)
 	r.cover(e)
 }

@@ -101,6 +101,7 @@ func (r *reader) emitFly(line flyEntry) {
 	e.ID, e.Ordinal = child(meaning, '#', m.seen[meaning]), m.lines
 	m.seen[meaning]++
 	m.lines++
+	r.hideClients(r.event[:])
 	r.emitComposed(e)
 	r.cover(e)
 }

@@ -23,8 +23,9 @@ func (r *reader) startRecord() {
 
 // newEvent starts the only event of a record.
 func (r *reader) newEvent(source Source, kind string, raw []byte) *Event {
-	r.event = Event{Source: source, Kind: kind, Level: levelInfo, Raw: raw, Attrs: r.event.Attrs[:0]}
-	return &r.event
+	e := &r.event[0]
+	*e = Event{Source: source, Kind: kind, Level: levelInfo, Raw: raw, Attrs: e.Attrs[:0]}
+	return e
 }
 
 // attr returns the first of these attributes that the event has.
@@ -116,13 +117,21 @@ func (r *reader) count(e *Event) {
 	t.Events[e.Source]++
 }
 
-func (e *Event) clean() {
+func (e *Event) editText(edit func([]byte) []byte) {
 	for _, field := range [...]*[]byte{&e.Raw, &e.Message, &e.Trace, &e.Thread, &e.Agent, &e.EntryID} {
-		*field = clean(*field)
+		if len(*field) > 0 {
+			*field = edit(*field)
+		}
 	}
 	for i := range e.Attrs {
-		attr := &e.Attrs[i]
-		if attr.Value = clean(attr.Value); isPasswordKey(attr.Key) {
+		e.Attrs[i].Value = edit(e.Attrs[i].Value)
+	}
+}
+
+func (e *Event) clean() {
+	e.editText(clean)
+	for i := range e.Attrs {
+		if attr := &e.Attrs[i]; isPasswordKey(attr.Key) {
 			attr.Value = []byte(masked)
 		}
 	}
@@ -135,11 +144,16 @@ func isPasswordKey(key string) bool {
 }
 
 // clean makes text fit to store: valid UTF-8, with no secrets.
-func clean(text []byte) []byte {
-	if !utf8.Valid(text) {
-		text = bytes.ToValidUTF8(text, []byte(string(utf8.RuneError)))
+func clean(text []byte) []byte { return Mask(validText(text)) }
+
+// cleanForID leaves out the user's patterns, since a change to them must not make a record a new one.
+func cleanForID(text []byte) []byte { return maskKnown(validText(text)) }
+
+func validText(text []byte) []byte {
+	if utf8.Valid(text) {
+		return text
 	}
-	return Mask(text)
+	return bytes.ToValidUTF8(text, []byte(string(utf8.RuneError)))
 }
 
 // shorten cuts text between characters.

@@ -41,7 +41,7 @@ func (r *reader) addLine(e Event) *Event {
 // beginInvocation makes the invocation's own event.
 func (r *reader) beginInvocation(inv *invocation) {
 	e := r.addLine(Event{Kind: kindInvocation, Level: levelInfo, Time: inv.start, Raw: inv.raw})
-	path := urlPath(inv.url)
+	path := urlPath(maskPatterns(inv.url))
 	e.add("method", inv.method)
 	e.add("url", inv.url)
 	e.add("path", path)
@@ -126,6 +126,7 @@ func (r *reader) completeInvocation(inv *invocation) {
 			e.Time, e.Flags = inv.start, e.Flags|Untimed
 		}
 	}
+	r.hideClients(r.lines)
 }
 
 // coverInvocation reports the time that the events in r.lines vouch for, and the time that they lost.

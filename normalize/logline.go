@@ -22,13 +22,15 @@ func stripANSI(text []byte) []byte {
 
 // describeLine fills in a log line's kind, attributes and ids from its Message.
 func (r *reader) describeLine(e *Event) {
-	tag, text := r.cutTag(e.Message)
+	// A pattern may need the key beside a value, and an attribute has the value alone.
+	message := maskPatterns(e.Message)
+	tag, text := r.cutTag(message)
 	r.addPairs(e, text)
 	keys := &r.names.log
 	e.Trace, e.Thread, e.Agent = statedID(e.attr(keys.trace...)), statedID(e.attr(keys.thread...)), statedID(e.attr(keys.agent...))
 	switch worker := e.Source == Wrangler; {
 	case worker && slices.Contains(r.names.gateTags, tag):
-		r.describeGate(e, text)
+		r.describeGate(e, message, text)
 	case worker && slices.Contains(r.names.turnTags, tag):
 		r.describeTurn(e, text)
 	case tag == "" || slices.Contains(reservedKinds, tag):
@@ -66,12 +68,12 @@ func statedID(id []byte) []byte {
 	return id
 }
 
-func (r *reader) describeGate(e *Event, text []byte) {
+func (r *reader) describeGate(e *Event, message, text []byte) {
 	e.Kind = kindGate
 	stated := e.attr(r.names.log.verdict...)
 	e.set("bot", r.botOf(e, text))
 	if pattern := r.names.gate; pattern != nil {
-		for i, group := range pattern.FindSubmatch(e.Message) {
+		for i, group := range pattern.FindSubmatch(message) {
 			switch key := attrKey(pattern.SubexpNames()[i]); {
 			case key == "" || len(group) == 0:
 			case key == "verdict":

@@ -8,25 +8,19 @@ import (
 
 const masked = "[masked]"
 
-// Mask replaces the secrets in text with "[masked]", keeping the prefix that
-// says what each was. It sees through JSON escapes, and valid JSON stays valid.
+// Mask replaces with "[masked]" what the user's patterns match, and the known
+// secrets but for the prefix that says what each was. It sees through JSON escapes, and valid JSON stays valid.
 // Text with no secret is returned as it is, not copied. Text is never modified.
-func Mask(text []byte) []byte {
-	out, _ := mask(text)
-	return out
-}
+func Mask(text []byte) []byte { return maskKnown(maskPatterns(text)) }
 
-func hasSecret(text []byte) bool {
-	_, found := mask(text)
-	return found
-}
+func hasSecret(text []byte) bool { return !bytes.Equal(Mask(text), text) }
 
-func mask(text []byte) (out []byte, found bool) {
+func maskKnown(text []byte) []byte {
 	if _, end := nextPrefix(text, 0); end < 0 {
-		return text, false
+		return text
 	}
 	plain := unescapeView(text)
-	copied, origin := 0, offsetWalker{text: text}
+	s, origin := splicer{text: text}, offsetWalker{text: text}
 	for at := 0; ; {
 		rule, end := nextPrefix(plain, at)
 		if end < 0 {
@@ -42,15 +36,9 @@ func mask(text []byte) (out []byte, found bool) {
 		}
 		from, to = end+from, end+to
 		at = to
-		from = origin.of(from)
-		to = origin.of(to)
-		out = append(append(out, text[copied:from]...), masked...)
-		copied = to
+		s.replace(origin.of(from), origin.of(to), masked)
 	}
-	if out == nil {
-		return text, false
-	}
-	return append(out, text[copied:]...), true
+	return s.result()
 }
 
 // startsWord reports whether a word begins after before. A colour code or a

@@ -22,6 +22,8 @@ type pretty struct {
 	blanks int
 	// expires is the time in the tail's banner, until it has been used.
 	expires int64
+	// likelyZone is the banner's best guess, where it left several.
+	likelyZone string
 	// observed dates exceptions that follow no invocation.
 	observed int64
 }

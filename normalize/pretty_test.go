@@ -1,6 +1,7 @@
 package normalize
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -24,10 +25,10 @@ func TestPrettyAgreesWithJSON(t *testing.T) {
 		return lines
 	}
 	want := summary(read(t, sample(t, "wrangler-tail.json"), Input{}))
-	for name, note := range map[string]string{"wrangler-pretty-en_GB-Amsterdam.txt": "UTC+02:00", "wrangler-pretty-en_US-UTC.txt": "UTC+00:00"} {
-		out := read(t, sample(t, name), Input{})
+	inAmsterdam := Input{Zone: time.FixedZone("", 7200)}
+	for name, in := range map[string]Input{"wrangler-pretty-en_GB-Amsterdam.txt": inAmsterdam, "wrangler-pretty-en_US-UTC.txt": {}} {
+		out := read(t, sample(t, name), in)
 		equal(t, name, summary(out), want)
-		contains(t, out.notes(), "read as "+note, "--tz")
 		equal(t, "flags", []Flags{out.events[0].Flags, out.events[1].Flags}, []Flags{Anonymous | Coarse, Anonymous | Coarse | Untimed})
 		equal(t, "continued line", out.events[3].Message, "line one\nline two")
 		equal(t, "coverage", out.spans[len(out.spans)-1], Span{Source: Wrangler, Since: t0, Until: t0 + 3999, How: "file", Anonymous: true})
@@ -35,23 +36,29 @@ func TestPrettyAgreesWithJSON(t *testing.T) {
 	text := sample(t, "wrangler-pretty-en_US-UTC.txt")
 	equal(t, "ids when copied from a terminal", read(t, strings.ReplaceAll(text, "\n", "  \r\n"), Input{}).ids(), read(t, text, Input{}).ids())
 	equal(t, "ids in two locales",
-		read(t, sample(t, "wrangler-pretty-en_GB-Amsterdam.txt"), Input{}).ids(), read(t, sample(t, "wrangler-pretty-en_US-UTC.txt"), Input{}).ids())
+		read(t, sample(t, "wrangler-pretty-en_GB-Amsterdam.txt"), inAmsterdam).ids(), read(t, sample(t, "wrangler-pretty-en_US-UTC.txt"), Input{}).ids())
 }
 
 func TestPrettyZoneFromBanner(t *testing.T) {
 	capture := func(expires, local string) string {
 		return " ⛅️ wrangler 4.86.0\n───────\n" + expiryBanner + expires + "\nGET https://a/ - Ok @ " + local + "\n"
 	}
-	sixHours := capture("2026-06-03T20:05:00Z", "6/3/2026, 4:05:09 PM")
-	fresh := read(t, sixHours, Input{Modified: time.UnixMilli(t0 + 600_000)})
-	equal(t, "the file's age shows a six-hour tail", only(t, fresh.events).Time, t0)
-	contains(t, read(t, capture("2026-06-03T20:05:00Z", "6/3/2026, 9:05:09 PM"), Input{}).notes(), "read as UTC+02:00", "UTC+07:00 would agree too")
-	equal(t, "this machine's zone", only(t, read(t, capture("2026-06-03T20:05:00Z", "6/3/2026, 2:05:09 PM"), Input{}).events).Time, t0)
-	equal(t, "a stated zone", only(t, read(t, sixHours, Input{Zone: time.FixedZone("", 7200)}).events).Time, t0)
+	const expires = "2026-06-03T20:05:00Z"
+	inAmsterdam := capture(expires, "6/3/2026, 4:05:09 PM")
+	fresh := read(t, inAmsterdam, Input{Modified: time.UnixMilli(t0 + 600_000)})
+	equal(t, "the file's age leaves one zone", only(t, fresh.events).Time, t0)
+	contains(t, fresh.notes(), "read as UTC+02:00", "--tz")
+	equal(t, "this machine's zone", only(t, read(t, capture(expires, "6/3/2026, 2:05:09 PM"), Input{}).events).Time, t0)
+	equal(t, "a stated zone", only(t, read(t, inAmsterdam, Input{Zone: time.FixedZone("", 7200)}).events).Time, t0)
 
-	_, err := tryRead(strings.NewReader(capture("2026-06-03T15:05:00Z", "3/6/2026, 7:35:09 pm")), Input{Modified: modified})
-	if err == nil || !strings.Contains(err.Error(), "--tz") {
-		t.Errorf("both +05:00 and +05:30 fit, but got %v", err)
+	now := time.Now().UTC().Truncate(time.Second)
+	live, err := tryRead(strings.NewReader(capture(now.Add(3*time.Hour).Format(time.RFC3339), now.Format(time.DateTime))), Input{})
+	equal(t, "a quiet tail that is piped in", []any{only(t, live.events).Time, err}, []any{now.UnixMilli(), nil})
+
+	// Each could also be a later request, seen from further west.
+	for local, likely := range map[string]string{"4:05:09 PM": "+02:00", "7:05:09 PM": "+05:00", "7:35:09 PM": "+05:30", "7:05:09 AM": "-07:00"} {
+		_, err := tryRead(strings.NewReader(capture(expires, "6/3/2026, "+local)), Input{Modified: modified})
+		contains(t, fmt.Sprint(err), "has no zone", "--tz", likely+" fits")
 	}
 }
 

@@ -23,7 +23,10 @@ func (r *reader) localTime(s stamp, text, raw []byte) (int64, bool) {
 	}
 	_, ordered := r.clock.orderOf(s)
 	zoned := s.zoned || r.clock.zone != nil
-	const zoneRemedy = "name the zone of the terminal that printed it with --tz, as in --tz Europe/Amsterdam or --tz UTC"
+	zoneRemedy := "name the zone of the terminal that printed it with --tz, as in --tz Europe/Amsterdam or --tz UTC"
+	if likely := r.pretty.likelyZone; likely != "" {
+		zoneRemedy += " (" + likely + " fits if this request came as the tail began)"
+	}
 	switch {
 	case !zoned && !ordered:
 		r.fail("the time "+quoted(text)+" has no zone, and "+ambiguousDate, zoneRemedy+", and pass --date-order dmy or --date-order mdy")
@@ -53,46 +56,40 @@ func (r *reader) inferClock(first stamp, expires int64) {
 	}
 }
 
-// inferZone takes the first invocation to have come within an hour of the
-// tail's start. Cloudflare grants a tail one hour or six, so that leaves two
-// readings. The input's own age may rule one out, or this machine's zone pick
-// one; failing both it is the hour, and the note names the other.
+// inferZone sets the zone only where the evidence leaves one. The first
+// invocation may come at any time in a tail's life, so several zones usually fit.
 func (r *reader) inferZone(local, expires int64) {
-	short, long := r.offsetsFitting(local, expires-time.Hour.Milliseconds()), r.offsetsFitting(local, expires-6*time.Hour.Milliseconds())
-	all := slices.Concat(short, long)
-	_, here := time.UnixMilli(expires).Zone()
-	var minutes int
-	switch {
-	case slices.Contains(all, here/60):
-		minutes = here / 60
-	case len(short) == 1 || len(all) == 1:
-		minutes = all[0]
-	default:
-		return
-	}
-	r.clock.zone = time.FixedZone(offsetName(minutes), minutes*60)
-	text := "times were read as " + offsetName(minutes) + ", to agree with the tail's expiry time"
-	for _, other := range all {
-		if other != minutes {
-			text += "; " + offsetName(other) + " would agree too"
-		}
-	}
-	r.note(text + "; pass --tz if that is wrong")
-}
-
-// offsetsFitting lists the zones that put a local time in the hour after a
-// tail's start, and not after the input was written.
-func (r *reader) offsetsFitting(local, started int64) (fitting []int) {
-	const minute, hour = 60_000, 3_600_000
+	const (
+		minute   = 60_000
+		tailLife = 6 * 60 * minute
+		// No two zones are closer than this.
+		zoneStep = 15 * minute
+	)
+	started, observed := expires-tailLife, r.observed()
+	_, here := time.UnixMilli(started).Zone()
+	var fitting []int
 	for _, minutes := range zoneOffsets {
 		// An invocation may have begun just before the tail did.
-		if at := local - int64(minutes)*minute; at >= started-minute && at < started+hour && at <= r.observed()+minute {
-			fitting = append(fitting, minutes)
+		at := local - int64(minutes)*minute
+		if at < started-minute || at > min(expires, observed)+minute {
+			continue
 		}
+		// This machine's zone counts if it agrees with the tail's start, or with the clock.
+		if minutes*60 == here && (at < started+zoneStep-minute || r.isPipe() && at > observed-2*minute) {
+			fitting = []int{minutes}
+			break
+		}
+		fitting = append(fitting, minutes)
 	}
-	return fitting
+	if len(fitting) == 1 {
+		name := offsetName(fitting[0])
+		r.clock.zone = time.FixedZone(name, fitting[0]*60)
+		r.note("times were read as UTC" + name + ", to agree with the tail's expiry time; pass --tz if that is wrong")
+	} else if len(fitting) > 1 {
+		r.pretty.likelyZone = offsetName(slices.Max(fitting))
+	}
 }
 
 func offsetName(minutes int) string {
-	return "UTC" + time.Unix(0, 0).In(time.FixedZone("", minutes*60)).Format("-07:00")
+	return time.Unix(0, 0).In(time.FixedZone("", minutes*60)).Format("-07:00")
 }

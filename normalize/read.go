@@ -93,14 +93,17 @@ type workspace struct {
 	// arena and lines hold the parts of one record.
 	arena       []byte
 	lines       []Event
-	event       Event
+	event       [1]Event
+	clients     clients
 	identity    []byte
 	rowText     []byte
 	kinds, keys nameCache
+	// cachedUnder is the policy by which the names were judged.
+	cachedUnder *policy
 }
 
 var readers = sync.Pool{New: func() any {
-	r := &reader{workspace: workspace{kinds: nameCache{}, keys: nameCache{}}}
+	r := &reader{}
 	r.buf.beforeRead = r.beforeRead
 	return r
 }}
@@ -111,6 +114,9 @@ func (r *reader) begin(from io.Reader, in Input, out Sink, names *lookups) {
 	r.tally.Events = map[Source]int64{}
 	r.snapshot.named = tableNamed(in.Name)
 	r.buf.reset(from)
+	if p := inForce.Load(); p != r.cachedUnder {
+		r.kinds, r.keys, r.cachedUnder = nameCache{}, nameCache{}, p
+	}
 	if in.Source == Sandbox {
 		r.form = formSandbox
 	}
@@ -222,7 +228,7 @@ func (r *reader) finish() {
 
 func (r *reader) fail(cause, remedy string) {
 	if r.err == nil {
-		r.err = &InputError{Cause: string(Mask([]byte(cause))), Remedy: remedy}
+		r.err = &InputError{Cause: string(clean(withoutAddresses([]byte(cause)))), Remedy: remedy}
 	}
 }
 

@@ -110,8 +110,8 @@ func (r *reader) rejectAt(line int, reason string, raw []byte) {
 		ID:     r.repeats.distinguish(r.identify("reject").word(baseName(name)).number(int64(line)).text(raw).sum()),
 		Time:   time.Now().UnixMilli(),
 		Origin: string(clean(fmt.Appendf(nil, "%s:%d", name, line))),
-		Reason: string(clean([]byte(reason))),
-		Raw:    bytes.Clone(clean(r.withoutPrompt(raw))),
+		Reason: string(clean(withoutAddresses([]byte(reason)))),
+		Raw:    bytes.Clone(clean(r.withoutClients(r.withoutPrompt(raw)))),
 	})
 	p.heldBytes += len(raw)
 	switch {

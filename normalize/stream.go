@@ -1,6 +1,7 @@
 package normalize
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 )
@@ -11,6 +12,8 @@ const streamPrefix = "arbe-thread-"
 type thread struct {
 	id   string
 	text []byte
+	// key is the id as IDs have it.
+	key []byte
 	extent
 	// ordinal is the place of the last entry in the run of those at lastTime.
 	lastTime   int64
@@ -46,7 +49,7 @@ func (r *reader) threadOf(id []byte) *thread {
 	if ts.byID == nil {
 		ts.byID = map[string]*thread{}
 	}
-	t := &thread{id: string(clean(id))}
+	t := &thread{id: string(clean(id)), key: bytes.Clone(cleanForID(id))}
 	t.text = []byte(t.id)
 	ts.byID[string(id)], ts.all = t, append(ts.all, t)
 	return t
@@ -114,7 +117,7 @@ func (r *reader) streamEntry(v value) {
 	if e.Kind == "" {
 		e.Kind = "unknown"
 	}
-	e.ID = r.identify("stream").text(t.text).text(id).sum()
+	e.ID = r.identify("stream").text(t.key).text(id).sum()
 	e.Time, e.EntryID, e.Thread = at.millis, id, t.text
 	e.Agent, e.Trace = v.get("authorId").text(), paths.trace.find(v).text()
 	r.place(e, t, v.get("seq").text())

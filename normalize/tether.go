@@ -129,13 +129,13 @@ var statusLevels = map[string]string{"FAILED": levelError, "WAITING_INPUT": leve
 // Status emits a session's row as it stands. Each state is an event of its
 // own, since a resumed session overwrites how it ended.
 func (t *TetherReader) Status(row Row) error {
-	id := row.Text("id")
+	id, result := row.Text("id"), cleanForID([]byte(row.Text("result")))
 	e, row := t.begin("session.status", row, "id", "updated_at")
 	if e == nil {
 		return t.err
 	}
 	s, status := t.session(id), row.Text("status")
-	e.ID = t.identify("status").text(e.ID[:]).word(status).word(row.Text("result")).sum()
+	e.ID = t.identify("status").text(e.ID[:]).word(status).text(result).sum()
 	e.Level, e.Message = cmp.Or(statusLevels[status], levelInfo), t.keep(row.Text("result"))
 	e.Ordinal = ^uint32(0) // After the turns of the same millisecond.
 	updated, _ := row.Micros("updated_at")

@@ -57,6 +57,7 @@ type Config struct {
 	Files     []follow.Config   `toml:"files"`
 	Tether    *tether.Config    `toml:"tether"`
 
+	Masking normalize.Masking `toml:"masking"`
 	// Mapping is compiled, and never nil.
 	Mapping *normalize.Mapping `toml:"mapping"`
 }
@@ -64,7 +65,8 @@ type Config struct {
 // Default returns the configuration of an empty file.
 func Default() *Config { return &Config{Listen: DefaultListen, Mapping: normalize.DefaultMapping()} }
 
-// Load reads and checks a file. If there is none, the error matches fs.ErrNotExist.
+// Load reads and checks a file, and puts its masking in force for the process.
+// If there is none, the error matches fs.ErrNotExist.
 func Load(path string) (*Config, error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -128,6 +130,7 @@ func (c *Config) validate() error {
 	}
 	check("listen", checkAddress(c.Listen))
 	check("public_url", checkURL("it", c.PublicURL))
+	check("[masking]", c.Masking.Enforce())
 	check("[mapping]", c.Mapping.Compile())
 	if s := c.Streams; s != nil {
 		check("[streams]", s.Validate(), checkURL("url", s.URL), checkURL("arbe_url", s.ArbeURL))
