@@ -55,7 +55,7 @@ func (a *app) exportGrafana(ctx context.Context, folder string) error {
 			return err
 		}
 	}
-	a.sayf("Wrote %d dashboards. Start Grafana with the plugin grafana-clickhouse-datasource, GF_PATHS_PROVISIONING=%s,\nand in %s the password that `rallylog connect` prints.",
+	a.sayf("Wrote %d dashboards. Start Grafana with the plugin grafana-clickhouse-datasource, GF_PATHS_PROVISIONING=%s,\nand in %s the analyst's password, which `rallylog connect` prints for the embedded store.",
 		len(all), filepath.Join(folder, "provisioning"), dashboards.PasswordVariable)
 	return nil
 }
