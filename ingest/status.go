@@ -15,6 +15,8 @@ type State string
 
 // The states of a collector.
 const (
+	// Standby waits while another process follows the source.
+	Standby State = "standby"
 	// Starting has not yet heard from its source, or is still catching up.
 	Starting State = "starting"
 	Running  State = "running"
@@ -75,6 +77,15 @@ func (h *health) caughtUp(t time.Time) {
 		if t.After(s.CaughtUp) {
 			s.CaughtUp = t
 		}
+	})
+}
+
+func (h *health) standBy() {
+	h.update(func(s *Status) {
+		if s.State != Standby {
+			h.log.Info("standing by, since another process follows this source")
+		}
+		s.State, s.CaughtUp = Standby, time.Time{}
 	})
 }
 

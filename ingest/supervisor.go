@@ -23,24 +23,40 @@ const (
 	stopTimeout = 2 * drainTime
 )
 
+// Turns settles which of several processes follows a source.
+type Turns interface {
+	// Take waits for this process's turn, calling standBy if another has it, and
+	// then calls follow with a context that ends with the turn or with ctx.
+	Take(ctx context.Context, source string, standBy func(), follow func(context.Context, Checkpoints))
+}
+
+// Alone is the Turns of a process that has no rival.
+type Alone struct{ Checkpoints }
+
+// Take implements Turns.
+func (a Alone) Take(ctx context.Context, _ string, _ func(), follow func(context.Context, Checkpoints)) {
+	follow(ctx, a.Checkpoints)
+}
+
 // Supervisor runs collectors side by side, and restarts each one that fails.
 type Supervisor struct {
 	collectors []Collector
 	envs       []*Env
 	observers  []Observer
 	out        Output
+	turns      Turns
 }
 
 // NewSupervisor prepares to run set into out.
-func NewSupervisor(set Set, out Output, checkpoints Checkpoints, log *zap.Logger) *Supervisor {
-	s := &Supervisor{collectors: set.Collectors, out: out}
+func NewSupervisor(set Set, out Output, turns Turns, log *zap.Logger) *Supervisor {
+	s := &Supervisor{collectors: set.Collectors, out: out, turns: turns}
 	for _, c := range set.Collectors {
 		h := &health{
 			log:    log.With(zap.String("collector", c.Name())),
 			mask:   set.mask,
 			status: Status{Name: c.Name(), State: Starting},
 		}
-		s.envs = append(s.envs, &Env{Out: metered{out, s, h}, Mapping: set.Mapping, checkpoints: checkpoints, health: h})
+		s.envs = append(s.envs, &Env{Out: metered{out, s, h}, Mapping: set.Mapping, health: h})
 		if observer, ok := c.(Observer); ok {
 			s.observers = append(s.observers, observer)
 		}
@@ -62,7 +78,7 @@ func (s *Supervisor) Status() []Status {
 func (s *Supervisor) Run(ctx context.Context) error {
 	var running sync.WaitGroup
 	for i, c := range s.collectors {
-		running.Go(func() { supervise(ctx, c, s.envs[i]) })
+		running.Go(func() { s.takeTurns(ctx, c, *s.envs[i]) })
 	}
 	<-ctx.Done()
 
@@ -75,6 +91,18 @@ func (s *Supervisor) Run(ctx context.Context) error {
 		return s.out.Flush(stopping)
 	case <-stopping.Done():
 		return errors.New("the queue did not take the collectors' last events; the next run resumes from their checkpoints")
+	}
+}
+
+func (s *Supervisor) takeTurns(ctx context.Context, c Collector, env Env) {
+	for ctx.Err() == nil {
+		s.turns.Take(ctx, c.Name(), env.health.standBy, func(turn context.Context, checkpoints Checkpoints) {
+			env := env
+			env.checkpoints = checkpoints
+			env.health.update(func(s *Status) { s.State = Starting })
+			supervise(turn, c, &env)
+			<-turn.Done()
+		})
 	}
 }
 

@@ -52,7 +52,7 @@ func TestSecretsAreHiddenEverywhere(t *testing.T) {
 	})}}
 	core, logs := observer.New(zap.DebugLevel)
 	q := &testkit.Queue{}
-	supervisor := ingest.NewSupervisor(set, q, q, zap.New(core))
+	supervisor := ingest.NewSupervisor(set, q, ingest.Alone{Checkpoints: q}, zap.New(core))
 	go func() { _ = supervisor.Run(t.Context()) }()
 	testkit.Eventually(t, "a failure", func() bool { return supervisor.Status()[0].Restarts > 0 })
 

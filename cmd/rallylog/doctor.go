@@ -66,8 +66,8 @@ func checkStore(ctx context.Context, store *pipeline.Store, listen string) []ing
 	if status.Loader != nil && len(status.Loader.Answer) > 0 {
 		verdicts = append(verdicts, ingest.Verdict{Name: "loader", Err: fmt.Errorf("%s; the data stays queued until that is mended", status.Loader.Answer)})
 	}
-	if status.Run != nil {
-		return verdicts // The port is that run's own.
+	if len(status.Runs)+status.Silent > 0 {
+		return verdicts // The port is likely a run's own.
 	}
 	listener, err := web.Listen(ctx, listen)
 	if err == nil {

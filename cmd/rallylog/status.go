@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,8 +20,8 @@ func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status",
 		Short: "Show the collectors, the queue and the loader",
-		Long: `Ask the store's run, wherever it is, for each collector's state, lag and last
-error, and show what the queue holds. Counts are since that run started.`,
+		Long: `Ask the store's runs, wherever they are, for each collector's state, lag and last
+error, and show what the queue holds. Counts are since each run started.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			store, err := a.openStore()
@@ -31,29 +33,35 @@ error, and show what the queue holds. Counts are since that run started.`,
 			if err != nil {
 				return err
 			}
-			parts := []part{runPart(status)}
-			if status.Report != nil {
-				for _, collector := range status.Report.Collectors {
-					parts = append(parts, collectorPart(collector))
-				}
-			}
-			return a.printParts(format, statusColumns, append(parts, queuePart(status), loaderPart(status)))
+			return a.printParts(format, statusColumns, slices.Concat(runParts(status), []part{queuePart(status), loaderPart(status)}))
 		},
 	}
 	formatFlag(command, &format)
 	return command
 }
 
-func runPart(status pipeline.Status) part {
-	switch {
-	case status.Run == nil:
-		return part{"run", []any{"stopped"}, "no `rallylog run` is running on this store, so nothing is being collected"}
-	case status.Run.Silent:
-		return part{"run", []any{"silent"}, unresponsive}
-	case status.Report.Stopping:
-		return part{"run", []any{"stopping"}, status.Report.Process.String()}
+// runParts has each run, followed by its collectors.
+func runParts(status pipeline.Status) (parts []part) {
+	for _, run := range status.Runs {
+		state, about := "running", fmt.Sprintf("%s; roles: %s", run.Process, run.Roles)
+		if run.Stopping {
+			state = "stopping"
+		}
+		if run.Standby {
+			about += "; its loader stands by"
+		}
+		parts = append(parts, part{"run", []any{state}, about})
+		for _, collector := range run.Collectors {
+			parts = append(parts, collectorPart(collector))
+		}
 	}
-	return part{"run", []any{"running"}, status.Report.Process.String()}
+	for range status.Silent {
+		parts = append(parts, part{"run", []any{"silent"}, unresponsive})
+	}
+	if len(parts) == 0 {
+		return []part{{"run", []any{"stopped"}, "no `rallylog run` is running on this store, so nothing is being collected"}}
+	}
+	return parts
 }
 
 func collectorPart(c ingest.Status) part {
@@ -69,8 +77,10 @@ func collectorPart(c ingest.Status) part {
 
 func queuePart(status pipeline.Status) part {
 	state, message := "open", ""
-	if status.Report != nil && status.Report.Congestion != "" {
-		state, message = "congested", status.Report.Congestion
+	for _, run := range status.Runs {
+		if run.Congestion != "" {
+			state, message = "congested", run.Congestion
+		}
 	}
 	backlog := status.Backlog
 	return part{"queue", []any{state, seconds(backlog.Lag()), nil, nil, nil, nil, backlog.Packs, backlog.Bytes}, message}

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"rallylog/sinks/bus"
@@ -18,10 +19,10 @@ type Intake struct {
 	// Bus gives the checkpoints and the queue's depth.
 	Bus *bus.Bus
 
-	loader *loader
-	ctx    context.Context
-	stop   context.CancelCauseFunc
-	done   chan struct{}
+	loader  *loader
+	ctx     context.Context
+	stop    context.CancelCauseFunc
+	loading sync.WaitGroup
 }
 
 // Intake gives up once a server has failed for as long as patience. With a
@@ -44,14 +45,18 @@ func (s *Store) Intake(ctx context.Context, patience time.Duration) (*Intake, er
 }
 
 func (s *Store) newIntake(ctx context.Context, queue *bus.Bus, patience time.Duration) *Intake {
+	i := s.queueOnly(ctx, queue, patience)
+	i.loading.Go(func() { i.stop(i.loader.run(i.ctx, patience)) })
+	return i
+}
+
+// queueOnly returns an intake that leaves the loading to others.
+func (s *Store) queueOnly(ctx context.Context, queue *bus.Bus, patience time.Duration) *Intake {
 	// It outlives ctx, so that what was read before an interrupt can still be loaded.
 	ctx, stop := context.WithCancelCause(context.WithoutCancel(ctx))
-	i := &Intake{Publisher: queue.NewPublisher(ctx, patience), Bus: queue, ctx: ctx, stop: stop, done: make(chan struct{}),
+	i := &Intake{Publisher: queue.NewPublisher(ctx, patience), Bus: queue, ctx: ctx, stop: stop,
 		loader: &loader{queue: queue, config: s.writerConfig(), log: s.options.Log}}
-	go func() {
-		defer close(i.done)
-		stop(i.loader.run(ctx, patience))
-	}()
+	go func() { stop(queue.AwaitGone(ctx)) }()
 	return i
 }
 
@@ -85,6 +90,6 @@ func (i *Intake) Trouble() string { return i.loader.trouble() }
 // Close stops at once. What is queued stays queued.
 func (i *Intake) Close() {
 	i.stop(errors.New("the intake is closed"))
-	<-i.done
+	i.loading.Wait()
 	i.Bus.Close()
 }

@@ -17,7 +17,11 @@ import (
 	"rallylog/sinks/pack"
 )
 
-const leasePoll = 100 * time.Millisecond
+const (
+	leasePoll = 100 * time.Millisecond
+	// standbyPoll is the slowest that a process asks after a lease that it is waiting for.
+	standbyPoll = time.Second
+)
 
 // loader empties the queue into the store whenever it holds the lease.
 type loader struct {
@@ -26,6 +30,8 @@ type loader struct {
 	log     *zap.Logger
 	failure atomic.Value
 	work    workMeter
+	// standby is set while another process has the lease.
+	standby atomic.Bool
 }
 
 func (l *loader) trouble() string {
@@ -58,7 +64,7 @@ func (l *loader) run(ctx context.Context, patience time.Duration) error {
 			lease.Release()
 			lease = nil
 		}
-		if errors.Is(err, pack.ErrNewer) || errors.As(err, new(clickhouse.NewerError)) {
+		if errors.Is(err, bus.ErrQueueGone) || errors.Is(err, pack.ErrNewer) || errors.As(err, new(clickhouse.NewerError)) {
 			return backoff.Permanent(err)
 		}
 		return err
@@ -67,21 +73,24 @@ func (l *loader) run(ctx context.Context, patience time.Duration) error {
 			l.log.Warn("loading failed; the data stays queued", zap.Error(err), zap.Duration("retry_in", wait))
 		}
 	})
+	if errors.Is(err, bus.ErrQueueGone) {
+		return err
+	}
 	return fmt.Errorf("load into ClickHouse (what was read stays queued for the next import or run): %w", err)
 }
 
 // awaitLease also fails while the holder does, since then nothing is being loaded.
 func (l *loader) awaitLease(ctx context.Context, healthy func()) (*bus.Lease, error) {
-	for {
+	for wait := leasePoll; ; wait = min(wait+wait/8, standbyPoll) {
 		lease, holder, err := l.queue.TryLease(ctx, bus.Loading, func() []byte { return []byte(l.trouble()) })
-		if lease != nil || err != nil {
+		if l.standby.Store(holder != nil); lease != nil || err != nil {
 			return lease, err
 		}
 		if len(holder.Answer) > 0 {
 			return nil, fmt.Errorf("in another rallylog process: %s", holder.Answer)
 		}
 		healthy()
-		if err := sleep(ctx, leasePoll); err != nil {
+		if err := sleep(ctx, wait); err != nil {
 			return nil, err
 		}
 	}
@@ -116,10 +125,15 @@ func (l *loader) load(ctx context.Context, lease *bus.Lease, healthy func()) err
 	}
 	r := rounds{client: client, refresher: refresher, reader: reader, lease: lease, log: l.log, work: &l.work}
 	for {
-		if err := r.next(ctx); err != nil {
+		err := r.next(ctx)
+		if err == nil {
+			healthy()
+		} else if errors.Is(err, bus.ErrNoPack) {
+			err = lease.Confirm(ctx)
+		}
+		if err != nil {
 			return err
 		}
-		healthy()
 	}
 }
 

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v4"
 	"go.uber.org/zap"
 
 	"rallylog/ingest"
@@ -21,108 +23,144 @@ const (
 	settleTimeout = 15 * time.Second
 )
 
-// Run is the collectors of a store, feeding its intake. A store has one at a time.
+// The parts of the work that a run may take on.
+const (
+	Collect = "collect"
+	Load    = "load"
+	Serve   = "serve"
+)
+
+// Roles are some of Collect, Load and Serve.
+type Roles []string
+
+// Has reports whether role is among them.
+func (r Roles) Has(role string) bool { return slices.Contains(r, role) }
+
+func (r Roles) String() string { return strings.Join(r, ", ") }
+
+// Run is one process's part in keeping a store current. A store may have any number.
 type Run struct {
-	intake     *Intake
+	store    *Store
+	roles    Roles
+	set      ingest.Set
+	log      *zap.Logger
+	shift    atomic.Pointer[shift]
+	stopping atomic.Bool
+}
+
+// shift is a run's time with one queue. It ends early only if that is deleted.
+type shift struct {
+	*Intake
 	supervisor *ingest.Supervisor
-	lease      *bus.Lease
-	process    Process
-	log        *zap.Logger
-	stopping   atomic.Bool
+	member     *bus.Lease
 }
 
-// NewRun claims the store for set, or says which process has it.
-func (s *Store) NewRun(ctx context.Context, set ingest.Set) (*Run, error) {
-	intake, err := s.Intake(ctx, 0)
-	if err != nil {
-		return nil, err
-	}
-	host, _ := os.Hostname()
-	r := &Run{intake: intake, log: s.options.Log, process: Process{Host: host, PID: os.Getpid(), Started: time.Now()},
-		supervisor: ingest.NewSupervisor(set, intake.Publisher, intake.Bus, s.options.Log)}
-	if err := r.claim(ctx); err != nil {
-		intake.Close()
-		return nil, err
-	}
-	return r, nil
+// NewRun connects to the queue, and starts loading if that is among its roles. Work then follows set.
+func (s *Store) NewRun(ctx context.Context, roles Roles, set ingest.Set) (*Run, error) {
+	r := &Run{store: s, roles: roles, set: set, log: s.options.Log}
+	return r, r.begin(ctx)
 }
 
-var errRival = errors.New("another `rallylog run` is collecting into this store")
-
-func (r *Run) claim(ctx context.Context) error {
-	lease, holder, err := r.intake.Bus.TryLease(ctx, bus.Collecting, func() []byte {
-		answer, _ := json.Marshal(r.Report())
-		return answer
-	})
+func (r *Run) begin(ctx context.Context) error {
+	connect, open := r.store.Queue, r.store.queueOnly
+	if r.roles.Has(Load) {
+		connect, open = r.store.connect, r.store.newIntake
+	}
+	queue, err := connect(ctx)
 	if err != nil {
-		return fmt.Errorf("claim the store: %w", err)
+		return err
 	}
-	if holder != nil {
-		rival, err := reportOf(holder)
-		if err != nil {
-			return err
-		}
-		return fmt.Errorf("%w: %s; stop that one, or give this one another store", errRival, rival.Process)
+	s := &shift{Intake: open(ctx, queue, 0)}
+	s.supervisor = ingest.NewSupervisor(r.set, s.Publisher, newTurns(queue, r.set, r.answer, r.log), r.log)
+	r.shift.Store(s)
+	if s.member, err = queue.Join(ctx, r.answer); err != nil {
+		s.Close()
+		return fmt.Errorf("join the store: %w", err)
 	}
-	r.lease.Release()
-	r.lease = lease
+	go func() { _ = queue.Prune(s.Context()) }()
 	return nil
 }
 
-// Collect returns when ctx has ended and the pipeline has drained, or when it cannot go on.
-func (r *Run) Collect(ctx context.Context) error {
+func (r *Run) answer() []byte {
+	answer, _ := json.Marshal(r.Report())
+	return answer
+}
+
+// Work returns when ctx has ended and the pipeline has drained, or when it cannot go on.
+func (r *Run) Work(ctx context.Context) error {
+	for {
+		if err := r.workShift(ctx, r.shift.Load()); !errors.Is(err, bus.ErrQueueGone) || ctx.Err() != nil {
+			return err
+		}
+		r.log.Error("the queue was deleted from NATS; starting over with a new one. Send again what was pushed or imported but not yet loaded")
+		r.Close()
+		if err := backoff.RetryNotify(func() error { return r.begin(ctx) }, backoff.WithContext(bus.Retries(0), ctx),
+			func(err error, _ time.Duration) { r.log.Warn("no new queue yet", zap.Error(err)) }); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *Run) workShift(ctx context.Context, s *shift) error {
 	collecting, stop := context.WithCancel(ctx)
 	defer stop()
 	drained := make(chan error, 1)
-	go func() { drained <- r.supervisor.Run(collecting) }()
+	go func() { drained <- s.supervisor.Run(collecting) }()
 
-	failure := r.watch(ctx)
-	r.stopping.Store(true)
-	r.log.Info("stopping")
+	failure := r.watch(ctx, s)
+	if failure == nil {
+		r.stopping.Store(true)
+		r.log.Info("stopping")
+	}
 	stop()
 	if err := <-drained; failure != nil || err != nil {
 		return errors.Join(failure, err)
 	}
-	if err := r.settle(context.WithoutCancel(ctx)); err != nil {
+	if err := r.settle(context.WithoutCancel(ctx), s); err != nil {
 		r.log.Warn("the views do not show everything yet; the rest stays queued for the next import or run", zap.Error(err))
 	}
 	return nil
 }
 
 // watch returns nil when ctx ends.
-func (r *Run) watch(ctx context.Context) error {
+func (r *Run) watch(ctx context.Context, s *shift) error {
 	for congested := false; ; {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-r.intake.Context().Done():
-			return context.Cause(r.intake.Context())
+		case <-s.Context().Done():
+			return context.Cause(s.Context())
 		case <-time.After(watchEvery):
 		}
-		if err := r.intake.Congested(); err != nil && !congested {
+		if err := s.Congested(); errors.Is(err, bus.ErrQueueGone) {
+			return err
+		} else if err != nil && !congested {
 			congested = true
 			r.log.Warn("the queue takes nothing; the collectors wait", zap.Error(err))
 		} else if err == nil && congested {
 			congested = false
 			r.log.Info("the queue takes data again")
 		}
-		// A rival may have started while this process was suspended or cut off, and may be gone again.
-		if errors.Is(r.lease.Confirm(ctx), bus.ErrLeaseLost) {
-			if err := r.claim(ctx); errors.Is(err, errRival) {
-				return err
+		if errors.Is(s.member.Confirm(ctx), bus.ErrLeaseLost) {
+			if member, err := s.Bus.Join(ctx, r.answer); err == nil {
+				s.member.Release()
+				s.member = member
 			}
 		}
 	}
 }
 
-// settle waits for the views, unless loading is known to fail.
-func (r *Run) settle(ctx context.Context) error {
-	if trouble := r.intake.Trouble(); trouble != "" {
+// settle waits for the views, if this process loads and loading is not known to fail.
+func (r *Run) settle(ctx context.Context, s *shift) error {
+	if !r.roles.Has(Load) {
+		return nil
+	}
+	if trouble := s.Trouble(); trouble != "" {
 		return errors.New(trouble)
 	}
 	ctx, cancel := context.WithTimeout(ctx, settleTimeout)
 	defer cancel()
-	return r.intake.Settle(ctx)
+	return s.Settle(ctx)
 }
 
 // Ready returns why new data would not be taken right now, or nil. ClickHouse need not be up for that.
@@ -130,7 +168,7 @@ func (r *Run) Ready() error {
 	if r.stopping.Load() {
 		return errors.New("stopping")
 	}
-	if r.intake.Congested() != nil {
+	if r.shift.Load().Congested() != nil {
 		return errors.New("the queue is full or away")
 	}
 	return nil
@@ -138,9 +176,10 @@ func (r *Run) Ready() error {
 
 // Report is the run as it stands. It contacts nothing.
 func (r *Run) Report() Report {
-	work := &r.intake.loader.work
-	return Report{Process: r.process, Stopping: r.stopping.Load(), Collectors: r.supervisor.Status(),
-		Congestion: messageOf(r.intake.Congested()), Trouble: r.intake.Trouble(),
+	s := r.shift.Load()
+	work := &s.loader.work
+	return Report{Process: thisProcess, Roles: r.roles, Stopping: r.stopping.Load(), Collectors: s.supervisor.Status(),
+		Congestion: messageOf(s.Congested()), Trouble: s.Trouble(), Standby: s.loader.standby.Load(),
 		Rounds: work.rounds.Load(), Loaded: work.events.Load(), Busy: time.Duration(work.nanoseconds.Load())}
 }
 
@@ -152,7 +191,9 @@ func messageOf(err error) string {
 }
 
 // Backlog asks NATS what the queue holds.
-func (r *Run) Backlog(ctx context.Context) (bus.Backlog, error) { return r.intake.Bus.Backlog(ctx) }
+func (r *Run) Backlog(ctx context.Context) (bus.Backlog, error) {
+	return r.shift.Load().Bus.Backlog(ctx)
+}
 
-// Close frees the store for the next run.
-func (r *Run) Close() { r.intake.Close() }
+// Close leaves the run's roles to others.
+func (r *Run) Close() { r.shift.Load().Close() }

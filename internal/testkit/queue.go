@@ -157,7 +157,7 @@ type Supervised struct {
 
 // Supervise runs collectors into q.
 func Supervise(t testing.TB, q *Queue, collectors ...ingest.Collector) Supervised {
-	supervisor := ingest.NewSupervisor(ingest.Set{Collectors: collectors}, q, q, zaptest.NewLogger(t))
+	supervisor := ingest.NewSupervisor(ingest.Set{Collectors: collectors}, q, ingest.Alone{Checkpoints: q}, zaptest.NewLogger(t))
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error, 1)
 	go func() { done <- supervisor.Run(ctx) }()

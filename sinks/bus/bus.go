@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	// queueBytes is how much a new queue holds before it pushes back.
-	queueBytes     = 1 << 30
 	requestTimeout = 10 * time.Second
 	reconnectWait  = 250 * time.Millisecond
+	// pingEvery has a connection that stalls replaced after three times as long.
+	pingEvery = 5 * time.Second
 )
 
 // Config says how to reach NATS.
@@ -41,6 +41,8 @@ type Bus struct {
 	name   string
 	stream jetstream.Stream
 	state  jetstream.KeyValue
+	// bucket is the stream behind state.
+	bucket jetstream.Stream
 }
 
 // Connect creates the queue if need be. One that exists keeps the limits and
@@ -65,27 +67,6 @@ func Connect(ctx context.Context, config Config) (*Bus, error) {
 	return b, nil
 }
 
-func (b *Bus) prepare(ctx context.Context) (err error) {
-	if b.js, err = jetstream.New(b.conn, jetstream.WithDefaultTimeout(requestTimeout)); err != nil {
-		return err
-	}
-	b.stream, err = b.js.Stream(ctx, b.name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		b.stream, err = b.js.CreateStream(ctx, jetstream.StreamConfig{
-			Name: b.name, Subjects: []string{b.name}, Storage: jetstream.FileStorage,
-			MaxBytes: queueBytes, Discard: jetstream.DiscardNew,
-		})
-	}
-	if err != nil {
-		return err
-	}
-	b.state, err = b.js.KeyValue(ctx, b.name)
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		b.state, err = b.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: b.name})
-	}
-	return err
-}
-
 // Close ends the connection.
 func (b *Bus) Close() { b.conn.Close() }
 
@@ -106,14 +87,13 @@ func (b Backlog) Lag() time.Duration {
 	return max(time.Since(b.Oldest), 0)
 }
 
-// Backlog asks the server what the queue holds.
+// Backlog asks the server what the queue holds. It may return ErrQueueGone.
 func (b *Bus) Backlog(ctx context.Context) (Backlog, error) {
-	// A handle of its own, since Info writes to the handle.
-	stream, err := b.js.Stream(ctx, b.name)
+	info, err := b.same(ctx, b.stream)
 	if err != nil {
 		return Backlog{}, err
 	}
-	state := stream.CachedInfo().State
+	state := info.State
 	return Backlog{Packs: state.Msgs, Bytes: state.Bytes, First: state.FirstSeq, Last: state.LastSeq, Oldest: state.FirstTime}, nil
 }
 
@@ -130,7 +110,7 @@ func (c Config) options(ctx context.Context) (servers string, options []nats.Opt
 		return "", nil, fmt.Errorf("the NATS URL: %w", err)
 	}
 	// Nothing is buffered for a reconnect, so that a publish fails at once and its caller knows.
-	options = []nats.Option{nats.Name("rallylog"), nats.MaxReconnects(-1), nats.ReconnectWait(reconnectWait),
+	options = []nats.Option{nats.Name("rallylog"), nats.MaxReconnects(-1), nats.ReconnectWait(reconnectWait), nats.PingInterval(pingEvery),
 		nats.ReconnectBufSize(-1), nats.IgnoreAuthErrorAbort(), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})}
 	for key := range files {
 		switch key {

@@ -2,6 +2,7 @@ package bus
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"time"
@@ -18,10 +19,14 @@ type Role string
 
 // The roles.
 const (
-	Loading    Role = "lease"
-	Collecting Role = "collecting"
-	Alerting   Role = "alerting"
+	Loading  Role = "lease"
+	Alerting Role = "alerting"
 )
+
+// Following is the role of the process that follows a source.
+func Following(source string) Role {
+	return Role("source." + base64.RawURLEncoding.EncodeToString([]byte(source)))
+}
 
 // Lease is the right to a role. It names an inbox on which its holder
 // answers, so NATS itself tells at once when the holder has died.
@@ -73,25 +78,22 @@ func (b *Bus) Holder(ctx context.Context, role Role) (*Holder, error) {
 
 // askHolder also returns the revision to take the lease from.
 func (b *Bus) askHolder(ctx context.Context, role Role) (*Holder, uint64, error) {
-	entry, err := b.state.Get(ctx, string(role))
-	if errors.Is(err, jetstream.ErrKeyNotFound) {
-		return nil, 0, nil
-	}
-	if err != nil {
-		return nil, 0, err
+	entry, err := b.latest(ctx, string(role))
+	if err != nil || len(entry.value) == 0 {
+		return nil, entry.revision, err
 	}
 	asking, cancel := context.WithTimeout(ctx, leaseTimeout)
 	defer cancel()
-	answer, err := b.conn.RequestWithContext(asking, string(entry.Value()), nil)
+	answer, err := b.conn.RequestWithContext(asking, string(entry.value), nil)
 	switch {
 	case errors.Is(err, nats.ErrNoResponders):
-		return nil, entry.Revision(), nil
+		return nil, entry.revision, nil
 	case errors.Is(err, context.DeadlineExceeded):
-		return &Holder{Silent: true}, entry.Revision(), nil
+		return &Holder{Silent: true}, entry.revision, nil
 	case err != nil:
 		return nil, 0, err
 	}
-	return &Holder{Answer: answer.Data}, entry.Revision(), nil
+	return &Holder{Answer: answer.Data}, entry.revision, nil
 }
 
 // Abandoned reports whether packs are queued with nobody to load them.
@@ -109,11 +111,11 @@ var ErrLeaseLost = errors.New("another process took over")
 
 // Confirm returns ErrLeaseLost if the lease has passed to another.
 func (l *Lease) Confirm(ctx context.Context) error {
-	entry, err := l.bus.state.Get(ctx, string(l.role))
+	entry, err := l.bus.latest(ctx, string(l.role))
 	if err != nil {
 		return fmt.Errorf("confirm the lease: %w", err)
 	}
-	if entry.Revision() != l.revision {
+	if string(entry.value) != l.inbox.Subject {
 		return ErrLeaseLost
 	}
 	return nil

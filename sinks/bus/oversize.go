@@ -3,10 +3,14 @@ package bus
 import (
 	"context"
 	"crypto/rand"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"rallylog/sinks/pack"
 )
 
 // objectHeader names the object that holds a pack too large for a message, as
@@ -16,7 +20,9 @@ const objectHeader = "Rallylog-Object"
 func (b *Bus) objects(ctx context.Context) (jetstream.ObjectStore, error) {
 	store, err := b.js.ObjectStore(ctx, b.name)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		return b.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: b.name})
+		return replicated(func(replicas int) (jetstream.ObjectStore, error) {
+			return b.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: b.name, Replicas: replicas})
+		})
 	}
 	return store, err
 }
@@ -34,4 +40,27 @@ func (b *Bus) setAside(ctx context.Context, message *nats.Msg) error {
 	message.Header.Set(objectHeader, name)
 	message.Data = nil
 	return nil
+}
+
+// fetchAside returns the data that setAside moved, or nil if someone has removed the store.
+func (b *Bus) fetchAside(ctx context.Context, name string) ([]byte, error) {
+	store, err := b.objects(ctx)
+	if err != nil {
+		return nil, err
+	}
+	data, missing := store.GetBytes(ctx, name)
+	if !errors.Is(missing, jetstream.ErrObjectNotFound) {
+		return data, missing
+	}
+	// A replica that lags says that too.
+	about, err := b.lastMessage(ctx, "OBJ_"+b.name, "$O."+b.name+".M."+base64.URLEncoding.EncodeToString([]byte(name)))
+	if err != nil || about.revision == 0 {
+		return nil, err
+	}
+	var info jetstream.ObjectInfo
+	if err := json.Unmarshal(about.value, &info); err != nil || !info.Deleted {
+		return nil, errors.Join(missing, err)
+	}
+	// A publish that was retried names its object twice, and the first acknowledgement removed it.
+	return new(pack.Builder).Seal(nil)
 }

@@ -160,8 +160,9 @@ func (p *Publisher) send(ctx context.Context) {
 		}
 		var sequence uint64
 		var err error
+		vouches := sending.Spans.Rows > 0
 		if data, err = sending.Seal(data[:0]); err == nil {
-			sequence, err = p.publish(ctx, data, more)
+			sequence, err = p.publish(ctx, data, more, vouches)
 		}
 		if err != nil {
 			p.update(func() { p.err = fmt.Errorf("publish to NATS: %w", err) })
@@ -187,13 +188,21 @@ func (p *Publisher) exchange(empty *pack.Builder) (ready *pack.Builder, more boo
 	return ready, more
 }
 
-func (p *Publisher) publish(ctx context.Context, data []byte, more bool) (uint64, error) {
+func (p *Publisher) publish(ctx context.Context, data []byte, more, vouches bool) (uint64, error) {
 	message := &nats.Msg{Subject: p.bus.name, Header: nats.Header{}, Data: data}
 	if more {
 		message.Header.Set(moreHeader, "1")
 	}
 	retries := Retries(p.patience)
 	return backoff.RetryNotifyWithData(func() (uint64, error) {
+		// Coverage speaks for the packs before it, so it must not reach a queue that never had them.
+		if vouches {
+			if _, err := p.bus.Backlog(ctx); errors.Is(err, ErrQueueGone) {
+				return 0, backoff.Permanent(err)
+			} else if err != nil {
+				return 0, err
+			}
+		}
 		if int64(len(message.Data)) > p.bus.conn.MaxPayload()-envelopeBytes {
 			if err := p.bus.setAside(ctx, message); err != nil {
 				return 0, err

@@ -4,12 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// prefetchBytes must exceed the largest message.
-const prefetchBytes = 16 << 20
+const (
+	// prefetchBytes must exceed the largest message.
+	prefetchBytes = 16 << 20
+	// firstWait lets a loader with nothing to do look up now and then.
+	firstWait = 2 * time.Second
+)
 
 // Delivery is one queued pack.
 type Delivery struct {
@@ -33,7 +38,8 @@ type Reader struct {
 
 // NewReader is for the holder of the lease.
 func (b *Bus) NewReader(ctx context.Context) (*Reader, error) {
-	consumer, err := b.stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{})
+	// By default it would try for ever to get back to a stream that is away, deaf to any context.
+	consumer, err := b.stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{MaxResetAttempts: 1})
 	if err != nil {
 		return nil, err
 	}
@@ -47,10 +53,12 @@ func (b *Bus) NewReader(ctx context.Context) (*Reader, error) {
 // ErrNoPack means that the wait for a pack ended without one.
 var ErrNoPack = errors.New("no pack arrived")
 
-// First waits for a pack, and then looks how far the queue goes. A message
+// First waits a little for a pack, and then looks how far the queue goes. A message
 // cannot tell: it may have been fetched long before it is read.
 func (r *Reader) First(ctx context.Context) (Delivery, error) {
-	delivery, err := r.Next(ctx, ctx)
+	wait, cancel := context.WithTimeout(ctx, firstWait)
+	defer cancel()
+	delivery, err := r.Next(ctx, wait)
 	if err != nil {
 		return delivery, err
 	}
@@ -63,7 +71,7 @@ func (r *Reader) First(ctx context.Context) (Delivery, error) {
 // Next waits for a pack until wait ends.
 func (r *Reader) Next(ctx, wait context.Context) (Delivery, error) {
 	message, err := r.messages.Next(jetstream.NextContext(wait))
-	if err != nil && wait.Err() != nil && ctx.Err() == nil {
+	if errors.Is(err, context.DeadlineExceeded) && wait.Err() != nil && ctx.Err() == nil {
 		err = ErrNoPack
 	}
 	if err != nil {
@@ -76,12 +84,7 @@ func (r *Reader) Next(ctx, wait context.Context) (Delivery, error) {
 	delivery := Delivery{Sequence: about.Sequence.Stream, Data: message.Data(),
 		More: message.Headers().Get(moreHeader) != "", Last: about.NumPending == 0 && about.Sequence.Stream >= r.newest}
 	if name := message.Headers().Get(objectHeader); name != "" {
-		store, err := r.bus.objects(ctx)
-		if err == nil {
-			delivery.Data, err = store.GetBytes(ctx, name)
-		}
-		// A publish that was retried names its object twice, and the first acknowledgement removed it.
-		if err != nil && !errors.Is(err, jetstream.ErrObjectNotFound) {
+		if delivery.Data, err = r.bus.fetchAside(ctx, name); err != nil {
 			return Delivery{}, fmt.Errorf("fetch a large pack: %w", err)
 		}
 		r.objects = append(r.objects, name)
@@ -92,6 +95,10 @@ func (r *Reader) Next(ctx, wait context.Context) (Delivery, error) {
 
 // Acknowledge removes every pack read so far from the queue.
 func (r *Reader) Acknowledge(ctx context.Context) error {
+	// In a new stream the same sequences are other packs.
+	if _, err := r.bus.Backlog(ctx); err != nil {
+		return err
+	}
 	if err := r.bus.stream.Purge(ctx, jetstream.WithPurgeSequence(r.last+1)); err != nil {
 		return err
 	}
