@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"rallylog/ingest"
+	"rallylog/internal/config"
 	"rallylog/internal/pipeline"
-	"rallylog/web"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -35,7 +35,7 @@ func (a *app) doctor(ctx context.Context, format string) error {
 		return err
 	}
 	defer store.Close()
-	verdicts := append(checkStore(ctx, store, settings.Listen), set.Check(ctx)...)
+	verdicts := append(checkStore(ctx, store, settings), set.Check(ctx)...)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -57,7 +57,7 @@ func (a *app) doctor(ctx context.Context, format string) error {
 	return failed
 }
 
-func checkStore(ctx context.Context, store *pipeline.Store, listen string) []ingest.Verdict {
+func checkStore(ctx context.Context, store *pipeline.Store, settings *config.Config) []ingest.Verdict {
 	status, err := store.Status(ctx)
 	verdicts := []ingest.Verdict{
 		{Name: "nats", Err: advise(err, "--nats or RALLYLOG_NATS")},
@@ -69,7 +69,7 @@ func checkStore(ctx context.Context, store *pipeline.Store, listen string) []ing
 	if len(status.Runs)+status.Silent > 0 {
 		return verdicts // The port is likely a run's own.
 	}
-	listener, err := web.Listen(ctx, listen)
+	listener, err := settings.TLS.Listen(ctx, settings.Listen, "at the top of the configuration")
 	if err == nil {
 		err = listener.Close()
 	}

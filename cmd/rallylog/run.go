@@ -66,7 +66,7 @@ func (a *app) run(ctx context.Context, roles pipeline.Roles, listen string) erro
 	defer run.Close()
 	log := options.Log.With(zap.Stringer("roles", roles), zap.Int("collectors", len(set.Collectors)))
 	if !roles.Has(pipeline.Serve) {
-		listener, err := web.Listen(ctx, settings.Listen)
+		listener, err := settings.TLS.Listen(ctx, settings.Listen, "at the top of the configuration")
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -26,10 +27,10 @@ type running struct {
 	said *transcript
 }
 
-// startRun returns once the run has claimed the store.
-func (u *user) startRun() running {
+// startRun returns once the run is up.
+func (u *user) startRun(flags ...string) running {
 	u.t.Helper()
-	command := u.command("run")
+	command := u.command(append([]string{"run"}, flags...)...)
 	r := running{command, u.t, u.start(command)}
 	u.t.Cleanup(func() {
 		if u.t.Failed() {
@@ -158,28 +159,50 @@ func TestRunSaysWhenItsPortIsTaken(t *testing.T) {
 	mentions(t, out, p.listen, "set `listen`")
 }
 
-func TestAStoreHasOneRunAtATime(t *testing.T) {
+func TestRunsShareAStore(t *testing.T) {
 	p := newPusher(t)
 	out, _ := p.run(0, "status")
 	mentions(t, out, "no `rallylog run` is running")
-	first := p.startRun()
-	_, said := p.run(1, "run")
-	mentions(t, said, "another `rallylog run`", fmt.Sprint("process ", first.Process.Pid))
-	p.run(0, "doctor")
-	first.kill()
-	p.awaitState("run", "stopped")
+	_, said := p.run(1, "run", "--role", "colect")
+	mentions(t, said, `no role "colect"`, "collect, load, serve")
 
-	// A suspended run is replaced, and gives way when it wakes.
-	second := p.startRun()
-	second.signal(syscall.SIGSTOP)
-	p.write("rallylog.toml", "listen = '127.0.0.1:0'\n[push]\nlisten = '127.0.0.1:0'\n")
-	third := p.startRun()
-	second.signal(syscall.SIGCONT)
-	second.awaitSaying(fmt.Sprint("process ", third.Process.Pid))
-	if second.Wait() == nil {
-		t.Error("the replaced run reported success")
+	p.write("rallylog.toml", fmt.Sprintf("listen = '127.0.0.1:0'\n[push]\nlisten = %q\n[[files]]\npaths = ['*.log']\n[tether]\npaths = ['*.db']\n", p.push))
+	p.write("empty.log", "")
+	// awaitFollowers waits for the states of "files", one for each run, oldest first.
+	awaitFollowers := func(want string) {
+		p.await(want, func() string {
+			out, _ := p.run(0, "status", "--format", "csv")
+			return strings.Join(regexp.MustCompile(`(?m)^files,\w+`).FindAllString(out, -1), " ")
+		})
 	}
-	third.stop()
+	first := p.startRun("--role", "collect", "--listen", p.listen)
+	p.send()
+	p.awaitProbe("/readyz", http.StatusOK)
+	p.awaitProbe("/static/app.js", http.StatusNotFound)
+	if p.awaitState("loader", "stopped"); p.parts("status")["queue"]["packs"] == 0.0 {
+		t.Error("a run that only collects has loaded")
+	}
+	awaitFollowers("files,running")
+	second := p.startRun("--role", "collect,load")
+	awaitFollowers("files,running files,standby")
+	p.awaitState("tether", "standby")
+	p.awaitState("loader", "running")
+	p.startRun("--role", "load", "--role", "serve")
+	testkit.Eventually(t, "a second loader", func() bool {
+		out, _ = p.run(0, "status")
+		return strings.Contains(out, "roles: load, serve; its loader stands by")
+	})
+
+	// A suspended run is replaced, and stands by when it wakes.
+	first.signal(syscall.SIGSTOP)
+	second.awaitSaying(`collecting	{"collector": "files"}`)
+	first.signal(syscall.SIGCONT)
+	awaitFollowers("files,standby files,running")
+	second.kill()
+	awaitFollowers("files,running")
+	p.send()
+	p.awaitLoaded()
+	first.stop()
 }
 
 func TestRunDrainsIntoTheViews(t *testing.T) {

@@ -1,7 +1,7 @@
 package testkit
 
 import (
-	"io"
+	"context"
 	"net"
 	"sync"
 	"testing"
@@ -12,17 +12,27 @@ type Link struct {
 	// Address is where clients connect.
 	Address string
 
-	mu   sync.Mutex
-	down bool
-	open map[net.Conn]bool
-	most int
+	mu      sync.Mutex
+	down    bool
+	open    map[net.Conn]bool
+	most    int
+	meddler Meddler
 }
+
+// Meddler is called once for each connection.
+// Its result sees each piece before it passes. That may block, to stall the piece, or return false, to cut the connection instead.
+type Meddler func() func(fromClient bool, piece []byte) bool
 
 // NewLink relays to a loopback address.
 func NewLink(t testing.TB, target string) *Link {
+	return NewLinkTo(t, func(context.Context) (net.Conn, error) { return net.Dial("tcp", target) }, nil)
+}
+
+// NewLinkTo relays to wherever dial leads. The meddler may be nil.
+func NewLinkTo(t testing.TB, dial func(context.Context) (net.Conn, error), meddler Meddler) *Link {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	l := &Link{Address: listener.Addr().String(), open: map[net.Conn]bool{}}
+	l := &Link{Address: listener.Addr().String(), open: map[net.Conn]bool{}, meddler: meddler}
 	t.Cleanup(func() { listener.Close(); l.SetDown(true) })
 	go func() {
 		for {
@@ -30,7 +40,7 @@ func NewLink(t testing.TB, target string) *Link {
 			if err != nil {
 				return
 			}
-			go l.relay(client, target)
+			go l.relay(t.Context(), client, dial)
 		}
 	}()
 	return l
@@ -67,16 +77,31 @@ func (l *Link) track(conn net.Conn, open bool) (admitted bool) {
 	return false
 }
 
-func (l *Link) relay(client net.Conn, target string) {
+func (l *Link) relay(ctx context.Context, client net.Conn, dial func(context.Context) (net.Conn, error)) {
 	if !l.track(client, true) {
 		return
 	}
 	defer l.track(client, false)
-	server, err := net.Dial("tcp", target)
+	server, err := dial(ctx)
 	if err != nil {
 		return
 	}
 	defer server.Close()
-	go func() { _, _ = io.Copy(client, server); client.Close() }()
-	_, _ = io.Copy(server, client)
+	passes := func(bool, []byte) bool { return true }
+	if l.meddler != nil {
+		passes = l.meddler()
+	}
+	pump := func(to, from net.Conn) {
+		for buffer := make([]byte, 64<<10); ; {
+			n, err := from.Read(buffer)
+			if err != nil || !passes(from == client, buffer[:n]) {
+				return
+			}
+			if _, err := to.Write(buffer[:n]); err != nil {
+				return
+			}
+		}
+	}
+	go func() { pump(client, server); client.Close() }()
+	pump(server, client)
 }
