@@ -41,11 +41,12 @@ func (l *lane) run(ctx context.Context, p pass) error {
 			}
 		}
 		if step.Needs == "" || l.hasRows[step.Needs] {
-			started := time.Now()
-			if err := l.step(ctx, step, p); err != nil {
+			started, cost := time.Now(), new(clickhouse.Cost)
+			if err := l.step(cost.Meter(ctx), step, p); err != nil {
 				return fmt.Errorf("derive %s: %w", step.Name, err)
 			}
-			l.log.Debug("derived", zap.String("step", step.Name), zap.Duration("took", time.Since(started)))
+			l.log.Debug("derived", zap.String("step", step.Name), zap.Duration("took", time.Since(started)),
+				zap.Duration("cpu", cost.CPU), zap.Uint64("rows_read", cost.RowsRead))
 		}
 		close(p.done[step.Name])
 	}
