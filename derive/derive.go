@@ -26,6 +26,9 @@ type Refresher struct {
 	settled uint64
 }
 
+// smallRound is about the number of events that take as long to derive as the steps take to plan.
+const smallRound = 20_000
+
 // Resume takes over from whichever refresher ran last, however that ended.
 func Resume(ctx context.Context, client *clickhouse.Client, log *zap.Logger) (*Refresher, error) {
 	r := &Refresher{client: client}
@@ -54,8 +57,11 @@ func (r *Refresher) resume(ctx context.Context, log *zap.Logger) error {
 // Round is the number that rows loaded before the next Refresh must carry.
 func (r *Refresher) Round() uint64 { return r.round }
 
-// Refresh derives all that was loaded. It asks mayWrite before each change to a table.
-func (r *Refresher) Refresh(ctx context.Context, mayWrite func(context.Context) error) error {
+// Refresh derives all that was loaded, which is about that many events. It asks mayWrite before each change to a table.
+func (r *Refresher) Refresh(ctx context.Context, events int, mayWrite func(context.Context) error) error {
+	if events < smallRound {
+		ctx = clickhouse.Small(ctx)
+	}
 	// A failure stops the other lanes between statements, not during one, which might then outlive the round.
 	group, healthy := errgroup.WithContext(ctx)
 	p := pass{mayWrite: mayWrite, failed: healthy.Done(), done: map[string]chan struct{}{},

@@ -166,7 +166,7 @@ func TestARoundCutShortAtEveryWriteIsRepaired(t *testing.T) {
 			storetest.Must(t, load.Finish())
 		}
 		writes := make(chan struct{}, allowed)
-		err = refresher.Refresh(t.Context(), func(context.Context) error {
+		err = refresher.Refresh(t.Context(), 0, func(context.Context) error {
 			select {
 			case writes <- struct{}{}:
 				return nil

@@ -62,7 +62,7 @@ func (r *rounds) next(ctx context.Context) error {
 		return err
 	}
 	r.log.Debug("loaded", zap.Int("events", events), zap.Duration("took", time.Since(r.started)))
-	if err := r.refresher.Refresh(ctx, r.lease.Confirm); err != nil {
+	if err := r.refresher.Refresh(ctx, events, r.lease.Confirm); err != nil {
 		return err
 	}
 	r.work.rounds.Add(1)

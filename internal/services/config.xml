@@ -13,4 +13,9 @@
     <memory_worker_purge_dirty_pages_threshold_ratio>0.05</memory_worker_purge_dirty_pages_threshold_ratio>
     <mark_cache_size>268435456</mark_cache_size>
     <database_atomic_delay_before_drop_table_sec>0</database_atomic_delay_before_drop_table_sec>
+    <merge_tree>
+        <!-- Each file of a new part is synced, and a live round is mostly that. -->
+        <packed_skip_index_max_bytes>65536</packed_skip_index_max_bytes>
+        <auto_statistics_types></auto_statistics_types>
+    </merge_tree>
 </clickhouse>

@@ -21,5 +21,6 @@ resting_points AS (
     WHERE self_contained AND thread_id IN (SELECT thread_id FROM arrivals)
 )
 -- Keys below are thread_key plus a count, so that all joins are on integers.
-SELECT thread_id, row_number() OVER () * 0x100000000 AS thread_key, changed_since, started_at AS resume_at
+SELECT thread_id, row_number() OVER () * 0x100000000 AS thread_key, changed_since, started_at AS resume_at,
+    resume_at < subtractMinutes(min(changed_since) OVER (), 10) AS far_back
 FROM reaches ASOF LEFT JOIN resting_points ON reaches.thread_id = resting_points.thread_id AND reach >= started_at

@@ -1,18 +1,9 @@
 -- append: derived_rallies
 -- needs: touched_rallies
 -- Each touched rally's course, with its verdicts and cost. Time passes only as far as its thread is known to be complete.
-WITH latest_courses AS (
-    SELECT * FROM derived_courses FINAL WHERE (thread_id, rally_id) IN touched_rallies
-    UNION ALL
-    -- FINAL hides a course whose last version retires it.
-    SELECT * FROM derived_courses WHERE deleted AND round > {settled:UInt64} AND (thread_id, started_at, rally_id) IN (
-        SELECT thread_id, started_at, rally_id FROM derived_courses WHERE round > {settled:UInt64}
-            AND rally_id IN (SELECT rally_id FROM derived_courses WHERE deleted AND round > {settled:UInt64})
-        GROUP BY ALL HAVING argMax(deleted, version))
-),
-chats AS (
+WITH chats AS (
     SELECT thread_id, entry_id AS rally_id, author_id, prompt FROM stored_chats
-    WHERE toStartOfMinute(ts) IN (SELECT toStartOfMinute(started_at) FROM derived_courses WHERE (thread_id, rally_id) IN touched_rallies)
+    WHERE toStartOfMinute(ts) IN (SELECT toStartOfMinute(started_at) FROM latest_courses)
 ),
 shares AS (
     SELECT
