@@ -52,7 +52,7 @@ func TestLedgerIdentityAndJoins(t *testing.T) {
 	bare := read(t, "created_at,seam,cost_usd\n"+row+row, Input{CoversSince: time.UnixMilli(t0), CoversUntil: modified})
 	equal(t, "look-alikes stay two", len(bare.stored()), 2)
 	equal(t, "flags and detail", []any{bare.events[0].Flags, bare.events[0].Detail}, []any{Anonymous | Unjoinable, uint8(0)})
-	equal(t, "spans", bare.spans, nil)
+	equal(t, "span", only(t, bare.spans).Source, unjoinableLedger)
 	contains(t, bare.notes(), "add id and trace_id")
 
 	thin := only(t, read(t, "id,created_at,seam,cost_usd\n7,"+row, Input{}).events)

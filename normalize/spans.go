@@ -2,6 +2,10 @@ package normalize
 
 import "time"
 
+// unjoinableLedger is the source of the span of a ledger export with no traces. It
+// is no coverage: it only keeps a PostHog export like it from counting as well.
+const unjoinableLedger Source = "unjoinable ledger"
+
 // extent is the time from the earliest to the latest of some records.
 type extent struct {
 	since, until int64
@@ -37,11 +41,14 @@ type coverage struct {
 
 // cover extends its source's coverage to an event that was given out.
 func (r *reader) cover(e *Event) {
-	if e.Flags&Unjoinable != 0 {
-		r.coverage.unjoinable = true
+	switch {
+	case e.Flags&Unjoinable == 0:
+		r.captureOf(e.Source, e.Flags&Anonymous != 0).include(e.Time, endOf(e))
 		return
+	case e.Source == Ledger:
+		r.captureOf(unjoinableLedger, true).include(e.Time, endOf(e))
 	}
-	r.captureOf(e.Source, e.Flags&Anonymous != 0).include(e.Time, endOf(e))
+	r.coverage.unjoinable = true
 }
 
 // endOf is the latest moment that an event's time may stand for.

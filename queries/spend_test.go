@@ -99,3 +99,16 @@ d,2026-06-03 11:00:00.75+00,reply,4,t3
 			Expect(counted, final...)
 	})
 }
+
+func TestTwoExportsWithNoTraceColumnCountOnce(t *testing.T) {
+	exports := [][2]string{
+		{"usage_events.csv", "created_at,seam,cost_usd\n2026-06-03 09:00:00+00,reply,1\n2026-06-03 10:00:00+00,reply,2\n"},
+		{"posthog.csv", "uuid,event,timestamp,$ai_total_cost_usd\na,$ai_generation,2026-06-03 09:30:00+00,1\nb,$ai_generation,2026-06-03 11:00:00+00,4\n"},
+	}
+	for i, first := range exports {
+		t.Run(first[0]+" first", func(t *testing.T) {
+			newStore(t).File(first[0], first[1], normalize.Input{}).File(exports[1-i][0], exports[1-i][1], normalize.Input{}).
+				Expect("SELECT source, cost_usd FROM charges", "ledger|1", "ledger|2", "posthog|4").Expect("SELECT count() FROM coverage", "0")
+		})
+	}
+}

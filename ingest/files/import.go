@@ -46,19 +46,28 @@ func Import(ctx context.Context, files []File, in normalize.Input, out normalize
 	}
 
 	var queue []int
+	var total int64
 	for i, file := range files {
 		results[i].Path = file.Path
 		// A pipe may stay open for hours, so it must not hold up a worker.
 		if isPipe(file) {
 			group.Go(func() error { return load(i) })
 		} else {
-			queue = append(queue, i)
+			queue, total = append(queue, i), total+file.Size
 		}
 	}
-	// Largest first, so that the workers finish together.
-	slices.SortStableFunc(queue, func(a, b int) int { return cmp.Compare(files[b].Size, files[a].Size) })
+	// Names tend to follow time, and a history that comes in order is derived once. Only
+	// a file that could keep one worker going after the others have finished starts early.
+	workers := min(runtime.GOMAXPROCS(0), len(queue))
+	head := func(i int) int64 {
+		if files[i].Size*int64(4*workers) < total {
+			return 0
+		}
+		return files[i].Size
+	}
+	slices.SortStableFunc(queue, func(a, b int) int { return cmp.Compare(head(b), head(a)) })
 	var taken atomic.Int64
-	for range min(runtime.GOMAXPROCS(0), len(queue)) {
+	for range workers {
 		group.Go(func() (err error) {
 			// After a failure the context has ended, and each remaining file says so at once.
 			for n := taken.Add(1); n <= int64(len(queue)); n = taken.Add(1) {

@@ -13,7 +13,7 @@ rivalries AS (
         rival.1 AS rival_source, rival.2 AS rival_with_ids, rival.3 AS displaces
     FROM records
     ARRAY JOIN multiIf(
-        bitTest(flags, 1), [('ledger', false, true), ('posthog', false, true)],
+        bitTest(flags, 1), arrayConcat([('ledger', false, true), ('posthog', false, true)], if(source = 'posthog', [('unjoinable ledger', false, false)], [])),
         arrayConcat(
             if(bitTest(flags, 0), [(toString(source), true, true)], []),
             if(source = 'posthog' AND NOT traced, [('ledger', false, false)], []))) AS rival

@@ -18,7 +18,7 @@ SELECT
     toUInt64OrNull(attrs['prompt_tokens']) AS prompt_tokens, toUInt64OrNull(attrs['completion_tokens']) AS completion_tokens,
     toUInt64OrNull(attrs['duration_ms']) AS duration_ms,
     if(is_call, '', leftUTF8(message, if(kind = 'turn.tool', 300, 2000))) AS text,
-    length(message) AS text_bytes, stdin_size AS stdin_bytes, attrs['thinking_bytes'] != '' AS has_thinking,
+    length(message) AS text_bytes, stdin_size AS stdin_bytes, attrs['thinking_bytes'] != '' AS has_thinking, attrs['redacted'] != '' AS redacted,
     if(is_call, xxh3(command, stdin), xxh3(message)) AS content_hash,
     arrayDistinct(arrayMap(line -> xxHash32(trimBoth(line)), arrayFilter(line -> trimBoth(line) != '',
         splitByChar('\n', if(startsWith(command, 'edit write'), written, ''))))) AS line_hashes,

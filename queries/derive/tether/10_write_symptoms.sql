@@ -10,7 +10,10 @@ WITH out_of_steps AS (
 firsts AS (
     SELECT * FROM (
         SELECT * FROM file_symptoms UNION ALL SELECT * FROM call_symptoms UNION ALL SELECT * FROM gate_symptoms UNION ALL SELECT * FROM out_of_steps
-    ) ORDER BY ts, seen LIMIT 1 BY session_key, symptom
+    )
+    -- Turns whose text has expired all look alike.
+    WHERE session_key NOT IN (SELECT session_key FROM run_rows WHERE redacted)
+    ORDER BY ts, seen LIMIT 1 BY session_key, symptom
 )
 SELECT concat('tether_', symptom), ts, session_key, trace_id, session_id,
     if(symptom = 'out_of_steps' AND state['status'] = 'COMPLETED', ended_at, NULL), certainty,
