@@ -121,7 +121,7 @@ func (r *rig) cut(l *link) {
 // atAnInsert springs on one of the next round's inserts, be it of events or of derived rows.
 func (r *rig) atAnInsert(onReply bool, spring func() bool) {
 	t := &trap{text: anyInsert, onReply: onReply, spring: spring}
-	t.spare.Store(r.random.Int64N(3) * r.random.Int64N(8))
+	t.spare.Store(r.random.Int64N(12))
 	r.clickhouseLink.catch(t, r.feed)
 }
 
@@ -133,16 +133,15 @@ func (r *rig) slowInsert() {
 	time.Sleep(pastEveryPatience)
 }
 
-// lateStatement has an insert of a dead loader reach ClickHouse after its successor has gone on.
+// lateStatement suspends the loader with an insert on its way, which reaches ClickHouse when a standby has long gone on.
 func (r *rig) lateStatement() {
+	r.newRun("load").launch()
 	release := make(chan struct{})
-	defer close(release)
-	r.atAnInsert(false, func() bool { <-release; return true })
-	r.restart(r.loader)
-	r.feeding.Wait()
-	fed := time.Now()
-	await(r.t, "the sources to be read", func() bool { return r.caughtUp(fed) })
-	await(r.t, "the queue to be loaded", r.queueIsEmpty)
+	r.atAnInsert(false, func() bool { r.loader.signal(syscall.SIGSTOP); <-release; return true })
+	r.awaitLoaded()
+	close(release)
+	time.Sleep(2 * time.Second)
+	r.loader.signal(syscall.SIGCONT)
 }
 
 // suspend stops a run until a standby has taken over, and then lets it go on from where it was.
@@ -154,11 +153,7 @@ func (r *rig) suspend(run *process, role string) {
 	r.underLoad()
 	run.signal(syscall.SIGSTOP)
 	defer run.signal(syscall.SIGCONT)
-	r.feeding.Wait()
-	if role == "collect" {
-		await(r.t, "the standby to read", func() bool { return r.caughtUp(time.Now().Add(-patience)) })
-	}
-	await(r.t, "the queue to be loaded", r.queueIsEmpty)
+	r.awaitLoaded()
 }
 
 func (r *rig) longOutage() {

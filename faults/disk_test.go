@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -8,12 +9,13 @@ import (
 	"time"
 
 	"rallylog/internal/storetest"
+	"rallylog/internal/testkit"
 )
 
 // mountSmallDisk puts a file system of its own on dir.
 func mountSmallDisk(t *testing.T, dir string) {
 	if said, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=256m,mode=700", "tmpfs", dir).CombinedOutput(); err != nil {
-		t.Fatalf("a full disk needs the right to mount, as under `unshare --map-root-user --mount go test`: %v: %s", err, said)
+		testkit.Lacking(t, fmt.Sprintf("the right to mount, as under `unshare --map-root-user --mount go test` (%s)", said))
 	}
 	t.Cleanup(func() { storetest.Must(t, exec.Command("umount", "--lazy", dir).Run()) })
 }

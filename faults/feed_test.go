@@ -2,6 +2,7 @@ package faults
 
 import (
 	"bytes"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -22,6 +23,7 @@ import (
 const (
 	slicesPerSource = 12
 	slicesPerThread = 3
+	tetherFile      = "tether.db"
 	// feedTime is how long each share of the data takes to come.
 	feedTime = 1200 * time.Millisecond
 )
@@ -40,6 +42,11 @@ func cutHistory(t *testing.T) (pieces []piece) {
 			pieces = append(pieces, piece{fmt.Sprintf("%d/arbe-thread-%s.json", i, thread.ID), sample.JSON(entries)})
 		}
 	}
+	// No message of a NATS with default settings can hold this one.
+	noise := make([]byte, 1<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	large := sample.New(2).Thread("large").Tool("marco", "screenshot", base64.StdEncoding.EncodeToString(noise), false)
+	pieces = append(pieces, piece{"0/arbe-thread-large.json", sample.JSON(large.Entries)})
 	for lines := range slices.Chunk(h.Conductor, len(h.Conductor)/slicesPerSource+1) {
 		var body []byte
 		for _, line := range lines {
@@ -56,11 +63,11 @@ func cutHistory(t *testing.T) (pieces []piece) {
 			pieces = append(pieces, piece{"growing/" + name, data})
 		}
 	}
-	store := filepath.Join(t.TempDir(), "tether.db")
+	store := filepath.Join(t.TempDir(), tetherFile)
 	storetest.Must(t, sample.WriteTether(store, sample.TetherNew, h.Tether))
 	data, err := os.ReadFile(store)
 	storetest.Must(t, err)
-	return append(pieces, piece{"tether.db", data})
+	return append(pieces, piece{tetherFile, data})
 }
 
 // shuffled keeps the order of each file's own pieces.
@@ -96,6 +103,8 @@ type feeder struct {
 func newFeeder(t *testing.T, pieces []piece, shares int) *feeder {
 	f := &feeder{t: t, folder: t.TempDir(), shares: slices.Collect(slices.Chunk(pieces, len(pieces)/shares+1))}
 	f.anyPush = pieces[slices.IndexFunc(pieces, func(p piece) bool { return p.file == "" })]
+	// Its collector would back off for long while it is missing.
+	storetest.Must(t, f.deliver(pieces[slices.IndexFunc(pieces, func(p piece) bool { return p.file == tetherFile })]))
 	var sender sync.WaitGroup
 	sender.Go(func() {
 		for t.Context().Err() == nil {
@@ -114,7 +123,7 @@ func (f *feeder) config(push string) string {
 	defer f.mu.Unlock()
 	f.endpoints = append(f.endpoints, push)
 	return fmt.Sprintf("[push]\nlisten = %q\n[[files]]\npaths = [%q]\n[tether]\npaths = [%q]\n",
-		push, filepath.Join(f.folder, "*", "*"), filepath.Join(f.folder, "tether.db"))
+		push, filepath.Join(f.folder, "*", "*"), filepath.Join(f.folder, tetherFile))
 }
 
 // feed starts the next share, once the last has come.

@@ -18,7 +18,7 @@ import (
 )
 
 // patience outlasts every timeout of the program, on a busy machine too.
-const patience = 4 * time.Minute
+const patience = 3 * time.Minute
 
 func await(t testing.TB, what string, done func() bool) {
 	t.Helper()

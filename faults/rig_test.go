@@ -28,6 +28,8 @@ const (
 	embedded layout = "embedded"
 	// outside is a collector and a loader, which reach the servers through links that can fail.
 	outside layout = "outside"
+	// cluster has several of everything.
+	cluster layout = "cluster"
 	either  layout = ""
 )
 
@@ -145,20 +147,22 @@ func (r *rig) createQueue(js jetstream.JetStream, packs int64) error {
 	return err
 }
 
-// drain waits until the runs have read all the data, and then stops them.
+// awaitLoaded waits until the views show the files as far as they have come.
+func (r *rig) awaitLoaded() {
+	r.feeding.Wait()
+	fed := time.Now().Add(time.Second)
+	await(r.t, "the sources to be read", func() bool { return r.caughtUp(fed) })
+	await(r.t, "the queue to be loaded", r.queueIsEmpty)
+}
+
+// drain stops the runs once they have had all the data.
 func (r *rig) drain() {
 	for len(r.shares) > 0 {
 		r.feed()
 	}
 	r.feeding.Wait()
-	fed := time.Now().Add(time.Second)
-	await(r.t, "the sources to be read", func() bool {
-		for _, run := range r.runs {
-			run.mustLive()
-		}
-		return r.allSent() && r.caughtUp(fed)
-	})
-	await(r.t, "the queue to be loaded", r.queueIsEmpty)
+	await(r.t, "the pushes to be taken", r.allSent)
+	r.awaitLoaded()
 	for _, run := range r.runs {
 		run.stop()
 	}

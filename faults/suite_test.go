@@ -15,12 +15,15 @@ import (
 var (
 	runs      = flag.Int("runs", 0, "make this many seeded runs, in place of the short form; -parallel says how many at once")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first run")
-	only      = flag.String("faults", "", "have each seeded run suffer these `names`, with commas between, and no others")
+	only      = flag.String("faults", "", "have each seeded run suffer these `names`, with commas between, and no others; or \"cluster\"")
 )
 
 const faultsPerRun = 3
 
-func TestMain(m *testing.M) { storetest.Main(m) }
+func TestMain(m *testing.M) {
+	serveNATSIfAsked()
+	storetest.Main(m)
+}
 
 // plan is what happens to one run. Its seed also picks the moments, and the order in which the data comes.
 type plan struct {
@@ -47,6 +50,9 @@ func seeded(seed uint64) plan {
 }
 
 func named(t *testing.T, seed uint64, names string) plan {
+	if names == string(cluster) {
+		return plan{seed: seed, layout: cluster}
+	}
 	p := plan{seed: seed, layout: embedded}
 	for name := range strings.SplitSeq(names, ",") {
 		i := slices.IndexFunc(catalog, func(f fault) bool { return f.name == name })
@@ -77,6 +83,7 @@ func plans(t *testing.T) (all []plan) {
 		return []plan{
 			named(t, *firstSeed, "kill-migration,kill-collector,kill-nats,kill-clickhouse,delete-queue"),
 			named(t, *firstSeed, "lose-reply,kill-loader,cut-nats,full-queue"),
+			named(t, *firstSeed, "cluster"),
 		}
 	}
 	for seed := *firstSeed; len(all) < *runs; seed++ {
@@ -96,6 +103,10 @@ func TestFaultsLoseNothingAndRepeatNothing(t *testing.T) {
 	for _, p := range all {
 		t.Run(p.String(), func(t *testing.T) {
 			t.Parallel()
+			if p.layout == cluster {
+				clusterRun(t, program, pieces, p.seed, clean)
+				return
+			}
 			r := newRig(t, program, pieces, p)
 			for _, f := range p.faults {
 				t.Log(f.name)

@@ -51,18 +51,20 @@ func (l *loader) run(ctx context.Context, patience time.Duration) error {
 	var lease *bus.Lease
 	defer func() { lease.Release() }()
 	err := backoff.RetryNotify(func() (err error) {
-		if lease == nil {
-			if lease, err = l.awaitLease(ctx, healthy); err != nil {
-				return err
+		// The lease may be lent for upkeep or taken by a standby, and neither is a failure.
+		for err = bus.ErrLeaseLost; errors.Is(err, bus.ErrLeaseLost); {
+			if lease == nil {
+				if lease, err = l.awaitLease(ctx, healthy); err != nil {
+					return err
+				}
+			}
+			if err = l.load(ctx, lease, healthy); errors.Is(err, bus.ErrLeaseLost) {
+				lease.Release()
+				lease = nil
 			}
 		}
-		err = l.load(ctx, lease, healthy)
 		if l.trouble() == "" {
 			retries.Reset() // Patience starts with the first failure, however long the quiet before it.
-		}
-		if errors.Is(err, bus.ErrLeaseLost) {
-			lease.Release()
-			lease = nil
 		}
 		if errors.Is(err, bus.ErrQueueGone) || errors.Is(err, pack.ErrNewer) || errors.As(err, new(clickhouse.NewerError)) {
 			return backoff.Permanent(err)

@@ -11,7 +11,10 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 )
 
-const natsMaxPayload = 8 << 20
+const (
+	natsMaxPayload = 8 << 20
+	natsMaxStore   = 1 << 40
+)
 
 func serveNATS(ctx context.Context, dir string, credentials Credentials) error {
 	nats, err := server.NewServer(&server.Options{
@@ -21,6 +24,8 @@ func serveNATS(ctx context.Context, dir string, credentials Credentials) error {
 		MaxPayload:    natsMaxPayload,
 		JetStream:     true,
 		StoreDir:      dir,
+		// The default is a share of the free disk, and so would refuse the queue just when that is short.
+		JetStreamMaxStore: natsMaxStore,
 		// JetStream otherwise acknowledges up to two minutes before it syncs.
 		SyncAlways: true,
 		NoSigs:     true,

@@ -47,11 +47,17 @@ func Program(t testing.TB, name string, globs ...string) string {
 			return paths[len(paths)-1]
 		}
 	}
-	if os.Getenv("CI") != "" {
-		t.Fatalf("install %s: no test may be skipped in CI", name)
-	}
-	t.Skipf("%s is not installed", name)
+	Lacking(t, "the program "+name)
 	return ""
+}
+
+// Lacking skips the test for want of something, or in CI fails it.
+func Lacking(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("no test may be skipped in CI, and this one needs %s", what)
+	}
+	t.Skipf("this test needs %s", what)
 }
 
 // NPM installs a package such as "wrangler@4.86.0" into the user's cache, once,

@@ -34,6 +34,8 @@ type Reader struct {
 	// last was read, and newest is known to be queued.
 	last, newest uint64
 	objects      []string
+	// missed is how long First has waited in vain for packs that are queued.
+	missed time.Duration
 }
 
 // NewReader is for the holder of the lease.
@@ -59,13 +61,31 @@ func (r *Reader) First(ctx context.Context) (Delivery, error) {
 	wait, cancel := context.WithTimeout(ctx, firstWait)
 	defer cancel()
 	delivery, err := r.Next(ctx, wait)
+	if errors.Is(err, ErrNoPack) {
+		return delivery, r.idle(ctx)
+	}
 	if err != nil {
 		return delivery, err
 	}
+	r.missed = 0
 	backlog, err := r.bus.Backlog(ctx)
 	r.newest = backlog.Last
 	delivery.Last = delivery.Sequence >= r.newest
 	return delivery, err
+}
+
+// idle returns ErrNoPack, unless packs are queued and do not come, as when the server has lost the consumer.
+func (r *Reader) idle(ctx context.Context) error {
+	backlog, err := r.bus.Backlog(ctx)
+	if err != nil {
+		return err
+	}
+	if backlog.Packs == 0 {
+		r.missed = 0
+	} else if r.missed += firstWait; r.missed >= requestTimeout {
+		return errors.New("NATS has stopped delivering the queue")
+	}
+	return ErrNoPack
 }
 
 // Next waits for a pack until wait ends.

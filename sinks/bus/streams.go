@@ -58,6 +58,10 @@ func (b *Bus) findStreams(ctx context.Context) (err error) {
 	if err == nil {
 		b.bucket, err = b.js.Stream(ctx, "KV_"+b.name)
 	}
+	if err == nil && b.conn.ConnectedClusterName() != "" {
+		// When the first large pack comes, a server may be down, and three replicas not to be had.
+		_, err = b.objects(ctx)
+	}
 	return err
 }
 
