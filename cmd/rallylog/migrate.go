@@ -1,28 +1,45 @@
 package main
 
 import (
-	"github.com/spf13/cobra"
+	"io"
 
-	"rallylog/internal/pipeline"
+	"github.com/spf13/cobra"
 )
 
 func (a *app) migrateCommand() *cobra.Command {
-	return &cobra.Command{
+	var onlyPrint bool
+	command := &cobra.Command{
 		Use:   "migrate",
 		Short: "Create or upgrade ClickHouse's tables and views",
-		Args:  cobra.NoArgs,
+		Long: `Create or upgrade ClickHouse's tables and views.
+
+Loading does this by itself if its user may. This command is for teams whose
+runtime user may not: run it with the URL of a user who may.`,
+		Example: `  RALLYLOG_CLICKHOUSE=clickhouse://admin:password@host:9000/rallylog rallylog migrate
+  rallylog migrate --print > pending.sql`,
+		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			store, err := a.openStore()
 			if err != nil {
 				return err
 			}
 			defer store.Close()
-			intake, err := store.Intake(command.Context(), pipeline.Patience)
+			var script string
+			if onlyPrint {
+				script, err = store.PendingScript(command.Context())
+			} else {
+				err = store.Migrate(command.Context())
+			}
 			if err != nil {
 				return err
 			}
-			defer intake.Close()
-			return intake.Settle(command.Context())
+			if script == "" {
+				a.sayf("The tables and views are up to date.")
+			}
+			_, err = io.WriteString(a.stdout, script)
+			return err
 		},
 	}
+	command.Flags().BoolVar(&onlyPrint, "print", false, "change nothing, and print the pending statements for clickhouse-client")
+	return command
 }

@@ -10,8 +10,9 @@ import (
 )
 
 // Earliest and Latest stand for an open end of a range. Every event lies between them.
+// ClickHouse fails to pass a time before 1974 through a view to another shard.
 var (
-	Earliest = time.Date(1971, 1, 1, 0, 0, 0, 0, time.UTC)
+	Earliest = time.Date(1974, 1, 1, 0, 0, 0, 0, time.UTC)
 	Latest   = time.Date(2101, 1, 1, 0, 0, 0, 0, time.UTC)
 )
 

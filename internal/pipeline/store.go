@@ -80,6 +80,19 @@ func (s *Store) reader(ctx context.Context, port services.Port) (*clickhouse.Cli
 	return clickhouse.OpenReader(ctx, s.embedded(services.AnalystUser, s.dir.Analyst, port))
 }
 
+// Migrate creates or upgrades the tables and views. For an outside ClickHouse it needs no queue.
+func (s *Store) Migrate(ctx context.Context) error {
+	if !s.Shared() {
+		return s.catchUp(ctx)
+	}
+	return s.asWriter(ctx, func(writer *clickhouse.Client) error { return writer.Migrate(ctx, queries.Views()) })
+}
+
+// PendingScript returns what Migrate would run, or "".
+func (s *Store) PendingScript(ctx context.Context) (string, error) {
+	return clickhouse.Script(ctx, s.writerConfig(), queries.Views())
+}
+
 // catchUp creates or upgrades an embedded store, and loads what a killed command left in its queue.
 func (s *Store) catchUp(ctx context.Context) error {
 	queue, err := s.connect(ctx)

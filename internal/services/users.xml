@@ -37,8 +37,6 @@
                 <query>GRANT TABLE ENGINE ON *</query>
                 <query>GRANT SELECT ON system.parts</query>
                 <query>GRANT SELECT ON system.mutations</query>
-                <query>GRANT SELECT ON system.clusters</query>
-                <query>GRANT SELECT ON system.macros</query>
             </grants>
         </writer>
         <analyst>

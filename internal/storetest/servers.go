@@ -65,6 +65,14 @@ const shardConfig = `<clickhouse>
     </pair></remote_servers>
 </clickhouse>`
 
+// clusterGrants are what making a store on a cluster takes. An attribute keeps each from replacing one of the writer's own.
+const clusterGrants = `<clickhouse><users><writer><grants>
+    <query id="1">GRANT READ, WRITE ON REMOTE</query>
+    <query id="2">GRANT SELECT ON system.clusters</query>
+    <query id="3">GRANT SELECT ON system.macros</query>
+    <query id="4">GRANT SELECT ON system.tables</query>
+</grants></writer></users></clickhouse>`
+
 // Shards starts two servers that form the cluster "pair". They have the same users, and keep
 // their native ports when they restart. The URL leads to the first, and names the cluster.
 func Shards(t testing.TB, files ...map[string]string) (url string, servers []*Server) {
@@ -74,7 +82,7 @@ func Shards(t testing.TB, files ...map[string]string) (url string, servers []*Se
 		if len(servers) > 0 {
 			Must(t, os.Link(filepath.Join(servers[0].Path, "credentials.json"), filepath.Join(path, "credentials.json")))
 		}
-		all := map[string]string{"config.d/cluster.xml": fmt.Sprintf(shardConfig, port, secret, ports[0], ports[1])}
+		all := map[string]string{"config.d/cluster.xml": fmt.Sprintf(shardConfig, port, secret, ports[0], ports[1]), "users.d/cluster.xml": clusterGrants}
 		for _, more := range files {
 			maps.Copy(all, more)
 		}

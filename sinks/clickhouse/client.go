@@ -2,15 +2,10 @@
 package clickhouse
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"net"
-	"net/url"
-	"strconv"
 	"strings"
 
 	chgo "github.com/ClickHouse/clickhouse-go/v2"
@@ -24,15 +19,10 @@ const DefaultDatabase = "rallylog"
 const (
 	codeUnknownTable    = 60
 	codeUnknownDatabase = 81
+	codeReadOnly        = 164
+	codeNoDDL           = 392
+	codeAccessDenied    = 497
 )
-
-// Config says how to reach ClickHouse.
-type Config struct {
-	// URL is clickhouse://, http:// or https://, with the options of clickhouse-go.
-	URL string
-	// Dial, if set, replaces the address in URL.
-	Dial func(context.Context) (net.Conn, error)
-}
 
 // Rows is a result being read.
 type Rows = driver.Rows
@@ -43,7 +33,8 @@ type Params map[string]any
 // Client runs statements. It is safe for concurrent use.
 type Client struct {
 	conn    driver.Conn
-	options *chgo.Options
+	options target
+	layout  layout
 }
 
 // sharedSettings pin what the SQL takes for granted, and let a filter on
@@ -67,26 +58,40 @@ var writerSettings = chgo.Settings{
 	"compile_expressions": 0, "compile_aggregate_expressions": 0, "compile_sort_description": 0,
 }
 
-// OpenWriter connects, and creates the database if need be.
+// OpenWriter connects, and creates the database if need be. Of several hosts it keeps
+// to the first that answers, since each step must read what the one before it wrote.
 func OpenWriter(ctx context.Context, config Config) (*Client, error) {
-	options, err := config.options()
+	to, err := config.target()
 	if err != nil {
 		return nil, err
 	}
-	client, err := open(ctx, *options, sharedSettings, writerSettings)
+	client, err := to.with(sharedSettings, writerSettings).firstHost(ctx, target.openOrCreate)
+	if err != nil || to.embedded {
+		return client, err
+	}
+	found, err := client.findLayout(ctx)
+	if err == nil && to.cluster == "" {
+		return client, nil
+	}
+	if client.Close(); err != nil {
+		return nil, err
+	}
+	return client.options.joinCluster(ctx, found)
+}
+
+func (t target) openOrCreate(ctx context.Context) (*Client, error) {
+	client, err := t.open(ctx)
 	if errorCode(err) != codeUnknownDatabase {
 		return client, err
 	}
-	outside := *options
-	outside.Auth.Database = ""
-	if client, err = open(ctx, outside); err != nil {
+	if client, err = t.withoutDatabase().open(ctx); err != nil {
 		return nil, err
 	}
 	defer client.Close()
-	if err := client.Exec(ctx, "CREATE DATABASE IF NOT EXISTS {name:Identifier}", Params{"name": options.Auth.Database}); err != nil {
-		return nil, fmt.Errorf("create the database %s: %w", options.Auth.Database, err)
+	if err := client.Exec(ctx, "CREATE DATABASE IF NOT EXISTS "+identifier(t.Auth.Database), nil); err != nil {
+		return nil, fmt.Errorf("create the database %s: %w", t.Auth.Database, adviseMigrate(err))
 	}
-	return open(ctx, *options, sharedSettings, writerSettings)
+	return t.open(ctx)
 }
 
 // ErrEmpty means that nothing was ever loaded, so there is no database yet.
@@ -94,118 +99,71 @@ var ErrEmpty = errors.New("ClickHouse has no rallylog database yet: run `rallylo
 
 // OpenReader connects so that ClickHouse itself refuses every change.
 func OpenReader(ctx context.Context, config Config) (*Client, error) {
-	options, err := config.options()
+	to, err := config.target()
 	if err != nil {
 		return nil, err
 	}
-	probe, err := open(ctx, *options)
+	if to.embedded {
+		to = to.with(sharedSettings) // Its analyst is read-only by its profile.
+	}
+	probe, err := to.open(ctx)
 	if errorCode(err) == codeUnknownDatabase {
 		return nil, ErrEmpty
 	}
-	if err != nil {
-		return nil, err
+	if err != nil || to.embedded {
+		return probe, err
 	}
 	var level uint64
-	if err := probe.Scan(ctx, "SELECT toUInt64(getSetting('readonly'))", nil, &level); err != nil {
-		probe.Close()
-		return nil, err
+	if _, _, err = probe.storedLayout(ctx); err == nil {
+		err = probe.Scan(ctx, "SELECT toUInt64(getSetting('readonly'))", nil, &level)
 	}
-	if level == 1 {
+	if err == nil && level == 1 {
 		return probe, nil // This user may not even change a setting.
 	}
-	probe.Close()
+	if probe.Close(); err != nil {
+		return nil, err
+	}
+	if to = to.with(sharedSettings); to.cluster != "" {
+		to = to.with(clusterSettings)
+	}
 	if level == 0 {
 		// Level 2 would leave a privileged user table functions that write.
-		return open(ctx, *options, sharedSettings, chgo.Settings{"readonly": 1, "max_memory_usage": 4_000_000_000})
+		to = to.with(chgo.Settings{"readonly": 1, "max_memory_usage": 4_000_000_000})
 	}
-	return open(ctx, *options, sharedSettings)
+	return to.open(ctx)
 }
 
-func open(ctx context.Context, options chgo.Options, settings ...chgo.Settings) (*Client, error) {
-	merged := chgo.Settings{}
-	for _, some := range append(settings, options.Settings) {
-		maps.Copy(merged, some)
-	}
-	options.Settings = merged
-	conn, err := chgo.Open(&options)
+func (t target) open(ctx context.Context) (*Client, error) {
+	conn, err := chgo.Open(t.driverOptions())
 	if err != nil {
 		return nil, err
 	}
-	if err := conn.Ping(ctx); err != nil {
+	if err := conn.Exec(ctx, "SELECT 1"); err != nil { // Ping would not heed ctx.
 		conn.Close()
 		return nil, fmt.Errorf("connect to ClickHouse: %w", plain(err))
 	}
-	return &Client{conn: conn, options: &options}, nil
+	return &Client{conn: conn, options: t}, nil
 }
 
-func (c Config) options() (*chgo.Options, error) {
-	address, err := url.Parse(c.URL)
-	if err != nil || address.Host == "" {
-		// The parser's own error would repeat the password.
-		return nil, errors.New("the ClickHouse URL should look like clickhouse://user:password@host:9000/database, with special characters percent-encoded")
-	}
-	query := address.Query()
-	if address.Scheme == "https" {
-		query.Set("secure", "true")
-		address.RawQuery = query.Encode()
-	}
-	options, err := chgo.ParseDSN(address.String())
-	if err != nil {
-		return nil, fmt.Errorf("the ClickHouse URL: %w", err)
-	}
-	if address.Port() == "" && options.Protocol == chgo.Native {
-		port := "9000"
-		if options.TLS != nil {
-			port = "9440"
+// firstHost returns a client of the first host that answers, be it with a refusal.
+func (t target) firstHost(ctx context.Context, open func(target, context.Context) (*Client, error)) (*Client, error) {
+	var failures error
+	for _, address := range t.Addr {
+		t.Addr = []string{address}
+		client, err := open(t, ctx)
+		if err == nil || errorCode(err) != 0 {
+			return client, err
 		}
-		options.Addr = []string{net.JoinHostPort(address.Hostname(), port)}
+		failures = errors.Join(failures, err)
 	}
-	options.Auth.Database = cmp.Or(options.Auth.Database, DefaultDatabase)
-	if c.Dial != nil {
-		options.DialContext = func(ctx context.Context, _ string) (net.Conn, error) { return c.Dial(ctx) }
-	}
-	return options, nil
+	return nil, failures
 }
-
-// Login is how another tool reaches a server.
-type Login struct {
-	// Protocol is native or http.
-	Protocol, Host           string
-	Port                     int
-	Secure                   bool
-	Database, User, Password string
-}
-
-// Login returns what the URL says.
-func (c Config) Login() (Login, error) {
-	options, err := c.options()
-	if err != nil {
-		return Login{}, err
-	}
-	return loginOf(options), nil
-}
-
-// Login returns how the client connected.
-func (c *Client) Login() Login { return loginOf(c.options) }
-
-func loginOf(options *chgo.Options) Login {
-	address := url.URL{Host: options.Addr[0]}
-	login := Login{Protocol: options.Protocol.String(), Host: address.Hostname(), Secure: options.TLS != nil,
-		Database: options.Auth.Database, User: cmp.Or(options.Auth.Username, "default"), Password: options.Auth.Password}
-	if login.Port, _ = strconv.Atoi(address.Port()); login.Port == 0 {
-		login.Port = map[bool]int{false: 80, true: 443}[login.Secure]
-	}
-	return login
-}
-
-// Address is the host and port.
-func (l Login) Address() string { return net.JoinHostPort(l.Host, strconv.Itoa(l.Port)) }
 
 // OneConnection returns a client whose statements take turns, and share temporary tables until one fails.
 func (c *Client) OneConnection(ctx context.Context) (*Client, error) {
-	options := *c.options
-	options.MaxOpenConns, options.MaxIdleConns = 1, 1
-	return open(ctx, options)
+	to := c.options
+	to.MaxOpenConns, to.MaxIdleConns = 1, 1
+	return to.open(ctx)
 }
 
 // Close ends its connections.

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"maps"
 	"net"
 
 	"github.com/ClickHouse/ch-go"
@@ -69,25 +68,21 @@ func (c *Client) insert(ctx context.Context, table pack.Table, round uint64, blo
 		return nil
 	}
 
-	options := *c.options
-	options.Settings = maps.Clone(options.Settings)
-	maps.Copy(options.Settings, insertSettings)
-	if options.Protocol == chgo.HTTP {
-		return insertOverHTTP(ctx, options, table.Name, input, advance)
+	to := c.options.with(insertSettings)
+	if to.Protocol == chgo.HTTP {
+		return insertOverHTTP(ctx, to, table.Name, input, advance)
 	}
-	return insertNatively(ctx, options, table.Name, input, advance)
+	return insertNatively(ctx, to, table.Name, input, advance)
 }
 
 // insertNatively goes through ch-go, since clickhouse-go would take the columns apart into values.
-func insertNatively(ctx context.Context, from chgo.Options, table string, input proto.Input, advance func(context.Context) error) error {
-	options := ch.Options{Database: from.Auth.Database, User: from.Auth.Username, Password: from.Auth.Password,
-		Address: from.Addr[0], TLS: from.TLS, DialTimeout: from.DialTimeout}
-	if from.DialContext != nil {
-		options.Dialer = dialer(from.DialContext)
-	} else {
+func insertNatively(ctx context.Context, to target, table string, input proto.Input, advance func(context.Context) error) error {
+	options := ch.Options{Database: to.Auth.Database, User: to.Auth.Username, Password: to.Auth.Password,
+		Address: to.Addr[0], Dialer: dialer(to.dial), HandshakeTimeout: to.DialTimeout, ReadTimeout: ch.NoTimeout}
+	if !to.embedded {
 		options.Compression = ch.CompressionLZ4
 	}
-	for key, value := range from.Settings {
+	for key, value := range to.Settings {
 		options.Settings = append(options.Settings, ch.Setting{Key: key, Value: fmt.Sprint(value)})
 	}
 	conn, err := ch.Dial(ctx, options)
@@ -98,8 +93,8 @@ func insertNatively(ctx context.Context, from chgo.Options, table string, input 
 	return conn.Do(ctx, ch.Query{Body: input.Into(table), Input: input, OnInput: advance})
 }
 
-func insertOverHTTP(ctx context.Context, options chgo.Options, table string, input proto.Input, advance func(context.Context) error) error {
-	client, err := open(ctx, options)
+func insertOverHTTP(ctx context.Context, to target, table string, input proto.Input, advance func(context.Context) error) error {
+	client, err := to.open(ctx)
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
-	"maps"
 
 	chgo "github.com/ClickHouse/clickhouse-go/v2"
 )
@@ -20,16 +19,14 @@ type Session struct {
 // Session opens one whose statements first stop any that is still running
 // under the same name, such as one left behind by a killed process.
 func (c *Client) Session(ctx context.Context, name string) (*Session, error) {
-	options := *c.options
-	options.Settings = maps.Clone(options.Settings)
-	options.Settings["replace_running_query"] = 1
+	options := c.options.with(chgo.Settings{"replace_running_query": 1}).driverOptions()
 	if options.Settings["readonly"] == 1 {
 		options.Settings["readonly"] = 2 // Level 1 has no temporary tables. A session runs no user's SQL.
 	}
 	if options.Protocol == chgo.HTTP {
 		options.Settings["session_id"], options.Settings["session_timeout"] = rand.Text(), 3600
 	}
-	s := &Session{db: chgo.OpenDB(&options), queryID: options.Auth.Database + "-" + name}
+	s := &Session{db: chgo.OpenDB(options), queryID: options.Auth.Database + "-" + name}
 	var err error
 	if s.conn, err = s.db.Conn(ctx); err == nil {
 		err = s.Exec(ctx, "SELECT 1", nil)
