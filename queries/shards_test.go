@@ -55,14 +55,17 @@ func TestShardsAnswerAsOneServerDoes(t *testing.T) {
 	}
 	all, err := queries.All("")
 	storetest.Must(t, err)
-	rally := one.Rows("SELECT argMax(rally_id, (replies, rally_id)) FROM rallies")[0]
+	required := map[string]string{
+		"rally":   one.Rows("SELECT argMax(rally_id, (replies, rally_id)) FROM rallies")[0],
+		"session": one.Rows("SELECT min(session_id) FROM tether_sessions")[0],
+		"view":    "timeline",
+	}
 	for _, query := range all {
 		var params []string
-		if p := query.Param("rally"); p != nil && p.Required {
-			params = []string{"rally", rally}
-		}
-		if query.Name == "schema" {
-			params = []string{"view", "timeline"}
+		for _, p := range query.Params {
+			if p.Required || p.Name == "view" {
+				params = append(params, p.Name, required[p.Name])
+			}
 		}
 		t.Run("query "+query.Name, func(t *testing.T) {
 			same(t, query.SQL, params...)
