@@ -4,7 +4,7 @@ WITH entries AS (
         Timestamp AS ts, cityHash64(simpleJSONExtractString(Body, 'threadId')) AS thread,
         position(Body, '"type":"chat"') > 0 AS chat,
         position(Body, '"stopReason":"stop"') > 0 AS reply,
-        if(position(Body, '"type":"signal.dispatch.') > 0, simpleJSONExtractString(payload, 'type'), '') AS signal,
+        if(position(Body, '"type":"signal.dispatch.') > 0, simpleJSONExtractString(Body, 'type'), '') AS signal,
         signal = 'signal.dispatch.failed' AS failed,
         (signal = 'signal.dispatch.started') - (signal = 'signal.dispatch.completed') AS opens,
         if(signal = 'signal.dispatch.skipped', simpleJSONExtractString(Body, 'reason'), '') AS skip
