@@ -40,6 +40,14 @@ func Resume(ctx context.Context, client *clickhouse.Client, log *zap.Logger) (*R
 }
 
 func (r *Refresher) resume(ctx context.Context, log *zap.Logger) error {
+	if err := r.client.Scan(ctx, "SELECT max(latest), max(settled) FROM rounds", nil, &r.round, &r.settled); err != nil {
+		return err
+	}
+	r.round++ // The round after the latest may have written rows.
+	// The record refuses the statements of the last refresher that are yet to start, and the sessions then stop those that run.
+	if err := r.record(ctx); err != nil {
+		return err
+	}
 	for _, name := range queries.Lanes() {
 		session, err := r.client.Session(ctx, "derive-"+name)
 		if err != nil {
@@ -47,11 +55,7 @@ func (r *Refresher) resume(ctx context.Context, log *zap.Logger) error {
 		}
 		r.lanes = append(r.lanes, &lane{session: session, steps: queries.Steps(name), log: log, hasRows: map[string]bool{}})
 	}
-	if err := r.client.Scan(ctx, "SELECT max(latest), max(settled) FROM rounds", nil, &r.round, &r.settled); err != nil {
-		return err
-	}
-	r.round++ // The round after the latest may have written rows.
-	return r.record(ctx)
+	return nil
 }
 
 // Round is the number that rows loaded before the next Refresh must carry.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"go.uber.org/zap"
@@ -12,6 +13,10 @@ import (
 	"rallylog/queries"
 	"rallylog/sinks/clickhouse"
 )
+
+// fencedRound is the round's number, unless another refresher has resumed since. A statement
+// may reach the server long after it was allowed, and nothing would ever retire its rows.
+const fencedRound = `assumeNotNull((SELECT toUInt64({round:UInt64} + throwIf(max(latest) >= {round:UInt64}, 'another loader has taken over')) FROM rounds))`
 
 // lane runs one folder's steps, in a session that holds their temporary tables.
 type lane struct {
@@ -69,7 +74,7 @@ func (l *lane) step(ctx context.Context, step queries.Step, p pass) error {
 		if err := p.mayWrite(ctx); err != nil {
 			return err
 		}
-		return l.session.Exec(ctx, step.SQL, p.params)
+		return l.session.Exec(ctx, strings.ReplaceAll(step.SQL, "{round:UInt64}", fencedRound), p.params)
 	}
 	if _, exists := l.hasRows[step.Keeps]; exists {
 		step.SQL = step.Refill
