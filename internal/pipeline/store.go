@@ -70,20 +70,51 @@ func (s *Store) Exporter(ctx context.Context) (*clickhouse.Client, error) {
 	return s.reader(ctx, services.ClickHouseHTTP)
 }
 
-func (s *Store) reader(ctx context.Context, port services.Port) (*clickhouse.Client, error) {
+func (s *Store) reader(ctx context.Context, port services.Port) (reader *clickhouse.Client, _ error) {
 	if s.options.ClickHouseURL != "" {
 		return clickhouse.OpenReader(ctx, clickhouse.Config{URL: s.options.ClickHouseURL})
 	}
-	if err := s.catchUp(ctx); err != nil {
-		return nil, err
+	// The queue and the store are asked side by side, since someone waits for the first row.
+	config := s.embedded(services.AnalystUser, s.dir.Analyst, port)
+	var current bool
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		if reader, err = clickhouse.OpenReader(ctx, config); err == nil {
+			current, err = reader.Current(ctx, queries.Views())
+		} else if errors.Is(err, clickhouse.ErrEmpty) {
+			return nil
+		}
+		return err
+	})
+	var abandoned bool
+	queue, err := s.Queue(ctx)
+	if err == nil {
+		defer queue.Close()
+		abandoned, err = queue.Abandoned(ctx)
 	}
-	return clickhouse.OpenReader(ctx, s.embedded(services.AnalystUser, s.dir.Analyst, port))
+	if err = errors.Join(err, group.Wait()); err == nil && (abandoned || !current) {
+		// This creates or upgrades the store, and loads what a killed command left in its queue.
+		intake := s.newIntake(ctx, queue, Patience)
+		defer intake.Close()
+		err = intake.Settle(ctx)
+	}
+	switch {
+	case err != nil && reader != nil:
+		reader.Close()
+	case err == nil && reader == nil:
+		return clickhouse.OpenReader(ctx, config)
+	}
+	return reader, err
 }
 
 // Migrate creates or upgrades the tables and views. For an outside ClickHouse it needs no queue.
 func (s *Store) Migrate(ctx context.Context) error {
 	if !s.Shared() {
-		return s.catchUp(ctx)
+		reader, err := s.Reader(ctx) // It migrates under the loader's lease.
+		if err == nil {
+			reader.Close()
+		}
+		return err
 	}
 	return s.asWriter(ctx, func(writer *clickhouse.Client) error { return writer.Migrate(ctx, queries.Views()) })
 }
@@ -91,25 +122,6 @@ func (s *Store) Migrate(ctx context.Context) error {
 // PendingScript returns what Migrate would run, or "".
 func (s *Store) PendingScript(ctx context.Context) (string, error) {
 	return clickhouse.Script(ctx, s.writerConfig(), queries.Views())
-}
-
-// catchUp creates or upgrades an embedded store, and loads what a killed command left in its queue.
-func (s *Store) catchUp(ctx context.Context) error {
-	queue, err := s.connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer queue.Close()
-	current, err := s.current(ctx)
-	if err != nil {
-		return err
-	}
-	if abandoned, err := queue.Abandoned(ctx); current && !abandoned {
-		return err
-	}
-	intake := s.newIntake(ctx, queue, Patience)
-	defer intake.Close()
-	return intake.Settle(ctx)
 }
 
 // current reports whether ClickHouse has this release's tables and views.

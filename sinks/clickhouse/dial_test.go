@@ -46,7 +46,7 @@ func TestASilentConnectionFails(t *testing.T) {
 			defer session.Close()
 			if scheme == "clickhouse" {
 				// Neither a long statement nor the session's rest meanwhile is silence.
-				expect(t, client, "SELECT count() FROM (SELECT arrayJoin(range(45)) AS n) WHERE NOT sleepEachRow(0.1) SETTINGS function_sleep_max_microseconds_per_block = 0", "45")
+				expect(t, client, "SELECT count() FROM numbers(45) WHERE number >= sleep(0.1) SETTINGS max_block_size = 1, max_threads = 1", "45")
 				storetest.Must(t, session.Exec(ctx, "SELECT 1", nil))
 			}
 

@@ -73,7 +73,7 @@ FROM system.clusters WHERE cluster = {name:String} ORDER BY shard_num, replica_n
 		l.replicated, err = c.canReplicate(ctx)
 	}
 	if err != nil {
-		return l, fmt.Errorf("look up the cluster %s: %w", l.cluster, err)
+		return l, fmt.Errorf("look up the cluster %s: %w", l.cluster, adviseMigrate(err))
 	}
 	var weights []string
 	for _, n := range l.nodes {

@@ -38,9 +38,17 @@ const (
 	httpSilence   = 5 * time.Minute
 )
 
-var clusterName = regexp.MustCompile(`^[\w.-]+$`)
+var (
+	clusterName = regexp.MustCompile(`^[\w.-]+$`)
+	// laterHosts are taken out before parsing, since net/url refuses them in an http URL.
+	laterHosts = regexp.MustCompile(`^([^/]*//(?:[^/?#]*@)?[^/?#,@]*),([^/?#@]*)([/?#].*)?$`)
+)
 
 func (c Config) target() (target, error) {
+	var moreHosts []string
+	if parts := laterHosts.FindStringSubmatch(c.URL); parts != nil {
+		c.URL, moreHosts = parts[1]+parts[3], strings.Split(parts[2], ",")
+	}
 	address, err := url.Parse(c.URL)
 	if err != nil || address.Host == "" {
 		// The parser's own error would repeat the password.
@@ -60,6 +68,7 @@ func (c Config) target() (target, error) {
 		return t, fmt.Errorf("the ClickHouse URL: %w", err)
 	}
 	t.Options = *options
+	t.Addr = append(t.Addr, moreHosts...)
 	for i, host := range t.Addr {
 		if _, _, err := net.SplitHostPort(host); err != nil && t.Protocol == chgo.Native {
 			t.Addr[i] = host + map[bool]string{false: ":9000", true: ":9440"}[t.TLS != nil]
