@@ -38,4 +38,6 @@ func (r *rig) fullDisk() {
 		fill()
 		time.Sleep(100 * time.Millisecond)
 	}
+	storetest.Must(r.t, ballast.Truncate(0))
+	r.awaitLoaded()
 }

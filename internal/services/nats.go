@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 )
@@ -43,6 +44,24 @@ func serveNATS(ctx context.Context, dir string, credentials Credentials) error {
 	if err := os.WriteFile(filepath.Join(dir, portsFile), port, 0o600); err != nil {
 		return err
 	}
-	<-ctx.Done()
-	return nil
+	return watchHealth(ctx, nats)
+}
+
+// watchHealth returns an error once JetStream has given up, as it does for good on a full
+// disk. This process then ends, and the next connection starts another.
+func watchHealth(ctx context.Context, nats *server.Server) error {
+	// A stream that is being made or deleted looks ill for a moment.
+	const every, tolerated = time.Second, 2
+	for ill := 0; ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(every):
+		}
+		if health := nats.Healthz(nil); health.Error == "" && nats.JetStreamEnabled() {
+			ill = 0
+		} else if ill++; ill > tolerated {
+			return fmt.Errorf("JetStream has stopped; is the disk full? %s", health.Error)
+		}
+	}
 }
