@@ -14,7 +14,7 @@ import (
 
 // mountSmallDisk puts a file system of its own on dir.
 func mountSmallDisk(t *testing.T, dir string) {
-	if said, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=256m,mode=700", "tmpfs", dir).CombinedOutput(); err != nil {
+	if said, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=384m,mode=700", "tmpfs", dir).CombinedOutput(); err != nil {
 		testkit.Lacking(t, fmt.Sprintf("the right to mount, as under `unshare --map-root-user --mount go test` (%s)", said))
 	}
 	t.Cleanup(func() { storetest.Must(t, exec.Command("umount", "--lazy", dir).Run()) })

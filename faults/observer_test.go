@@ -38,15 +38,11 @@ func (o observer) onQueue(holds func(*bus.Bus) bool) bool {
 	return holds(queue)
 }
 
-func (o observer) backlog(holds func(bus.Backlog) bool) bool {
+func (o observer) queueIsEmpty() bool {
 	return o.onQueue(func(queue *bus.Bus) bool {
 		backlog, err := queue.Backlog(o.t.Context())
-		return err == nil && holds(backlog)
+		return err == nil && backlog.Packs == 0
 	})
-}
-
-func (o observer) queueIsEmpty() bool {
-	return o.backlog(func(b bus.Backlog) bool { return b.Packs == 0 })
 }
 
 // reports are those of the runs that answer.
@@ -74,17 +70,31 @@ func (o observer) caughtUp(after time.Time) bool {
 	return read["files"] && read["tether"]
 }
 
-// stopMerges keeps repeats from collapsing on disk, until the server restarts. It first waits for the tables.
+// onStore is false if ClickHouse fails.
+func (o observer) onStore(store clickhouse.Config, holds func(*clickhouse.Client) bool) bool {
+	client, err := clickhouse.OpenWriter(o.t.Context(), store)
+	if err != nil {
+		return false
+	}
+	defer client.Close()
+	return holds(client)
+}
+
+func (o observer) migrated() bool {
+	return o.onStore(o.stores[0], func(client *clickhouse.Client) bool {
+		current, _ := client.Current(o.t.Context(), queries.Views())
+		return current
+	})
+}
+
+// stopMerges keeps repeats from collapsing on disk, until the server restarts.
 func (o observer) stopMerges() {
+	await(o.t, "the tables", o.migrated)
 	for _, store := range o.stores {
-		await(o.t, "the tables", func() bool {
-			client, err := clickhouse.OpenWriter(o.t.Context(), store)
-			if err != nil {
-				return false
-			}
-			defer client.Close()
-			current, _ := client.Current(o.t.Context(), queries.Views())
-			return current && client.Exec(o.t.Context(), "SYSTEM STOP MERGES", nil) == nil
+		await(o.t, "merges to stop", func() bool {
+			return o.onStore(store, func(client *clickhouse.Client) bool {
+				return client.Exec(o.t.Context(), "SYSTEM STOP MERGES", nil) == nil
+			})
 		})
 	}
 }

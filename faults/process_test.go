@@ -22,7 +22,7 @@ const patience = 3 * time.Minute
 
 func await(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline, wait := time.Now().Add(patience), 10*time.Millisecond; !done(); wait = min(2*wait, time.Second) {
+	for deadline, wait := time.Now().Add(patience), 10*time.Millisecond; !done(); wait = min(2*wait, 500*time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}

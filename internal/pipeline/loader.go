@@ -69,6 +69,9 @@ func (l *loader) run(ctx context.Context, patience time.Duration) error {
 		if errors.Is(err, bus.ErrQueueGone) || errors.Is(err, pack.ErrNewer) || errors.As(err, new(clickhouse.NewerError)) {
 			return backoff.Permanent(err)
 		}
+		if patience > 0 && errors.Is(err, clickhouse.ErrMayNotMigrate) {
+			return backoff.Permanent(err) // A run waits for someone to migrate.
+		}
 		return err
 	}, backoff.WithContext(retries, ctx), func(err error, wait time.Duration) {
 		if ctx.Err() == nil && l.failure.Swap(err.Error()) != err.Error() {

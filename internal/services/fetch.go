@@ -67,8 +67,13 @@ func fetchEngine(ctx context.Context, library string, notices io.Writer) error {
 	if !ok {
 		return fmt.Errorf("none is published for %s/%s", runtime.GOOS, runtime.GOARCH)
 	}
-	scratch := filepath.Join(filepath.Dir(library), "partial")
-	if err := errors.Join(os.RemoveAll(scratch), os.Mkdir(scratch, 0o700)); err != nil {
+	// A folder of its own, since the npm of a command that was killed may still be writing to an earlier one.
+	scraps, _ := filepath.Glob(filepath.Join(filepath.Dir(library), "partial*"))
+	for _, scrap := range scraps {
+		_ = os.RemoveAll(scrap)
+	}
+	scratch, err := os.MkdirTemp(filepath.Dir(library), "partial")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)

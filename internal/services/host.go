@@ -52,6 +52,9 @@ func host(name, dir string, libraries []string) error {
 	if name == natsName {
 		return serveNATS(ctx, dir, credentials)
 	}
+	if err := guardDisk(dir); err != nil {
+		return err
+	}
 	return serveClickHouse(ctx, dir, credentials, libraries[0])
 }
 

@@ -1,0 +1,42 @@
+package services
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+const (
+	// keepFree is the room that the engine leaves on its disk. That also lets the queue go on for a while.
+	keepFree = 256 << 20
+	// nearlyFull can only be another program's doing.
+	nearlyFull = keepFree / 16
+	diskConfig = "<clickhouse><keep_free_space_bytes>%d</keep_free_space_bytes></clickhouse>\n"
+)
+
+// guardDisk keeps the engine from writing to a full disk, where it may report success for a part with
+// empty files. If the disk fills all the same, this process ends: the next one sets such parts
+// aside as it starts, and their packs are still queued.
+func guardDisk(dir string) error {
+	go func() {
+		for hadRoom := false; ; time.Sleep(idleInterval) {
+			var disk syscall.Statfs_t
+			if syscall.Statfs(dir, &disk) != nil {
+				return
+			}
+			hasRoom := disk.Bavail*uint64(disk.Bsize) > nearlyFull
+			if hadRoom && !hasRoom {
+				fmt.Fprintln(os.Stderr, "the disk is full")
+				os.Exit(1)
+			}
+			hadRoom = hasRoom
+		}
+	}()
+	folder := filepath.Join(dir, "config.d")
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(folder, "disk.xml"), fmt.Appendf(nil, diskConfig, keepFree), 0o600)
+}
