@@ -1,6 +1,9 @@
 package normalize
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // clientFact is what the value of a key tells of a client.
 type clientFact uint8
@@ -14,40 +17,59 @@ const (
 	factPlace
 )
 
-// factOf takes a key in any spelling, alone or at the end of a dotted path.
+// facts has each key in lower case, with only its letters and digits.
+var facts = func() map[string]clientFact {
+	byName := map[string]clientFact{}
+	for fact, names := range map[clientFact]string{
+		factAddress: `ip ipaddress clientip remoteip remoteaddr remoteaddress forwarded xforwardedfor xoriginalforwardedfor
+			xrealip xclientip trueclientip flyclientip cfconnectingip cfconnectingipv6 cfpseudoipv4`,
+		factLocation: "cf cfipcity cfipcountry cfipcontinent cfiplatitude cfiplongitude cfregion cfregioncode cfmetrocode cfpostalcode cftimezone",
+		factPlace:    "city country continent latitude longitude region regioncode metrocode postalcode timezone asorganization",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			byName[name] = fact
+		}
+	}
+	return byName
+}()
+
+// factOutlines marks the outline of each key in facts, which spares most others the lookup.
+var factOutlines = func() (outlines [1 << 15]bool) {
+	for name := range facts {
+		outlines[outline([]byte(name))] = true
+	}
+	return outlines
+}()
+
+// outline packs a name's first byte and its last two, whatever their case.
+func outline(name []byte) uint16 {
+	return uint16(name[0]&31)<<10 | uint16(name[len(name)-2]&31)<<5 | uint16(name[len(name)-1]&31)
+}
+
+// factOf takes a key in any spelling, such as $ip, clientIp or X-Real-IP.
 func factOf(key []byte) clientFact {
-	var room [48]byte
-	name := room[:0]
+	if len(key) > 0 && key[0] == '$' {
+		key = key[1:]
+	}
+	switch {
+	case len(key) < 2:
+		return noFact
+	case hasPrefix(key, "geoip_") || hasPrefix(key, "initial_geoip_"):
+		return factLocation
+	case !factOutlines[outline(key)] || len(key) > maxNameBytes:
+		return noFact
+	}
+	name := make([]byte, 0, maxNameBytes)
 	for _, c := range key {
-		if c == '.' {
-			name = room[:0]
-		} else if isAlnum(c) && len(name) < len(room) {
+		if isAlnum(c) {
 			name = append(name, c|0x20)
 		}
 	}
-	switch string(name) {
-	case "ip", "ipaddress", "clientip", "remoteip", "remoteaddr", "remoteaddress", "forwarded", "xforwardedfor", "xoriginalforwardedfor",
-		"xrealip", "xclientip", "trueclientip", "flyclientip", "cfconnectingip", "cfconnectingipv6", "cfpseudoipv4":
-		return factAddress
-	case "cf", "cfipcity", "cfipcountry", "cfipcontinent", "cfiplatitude", "cfiplongitude",
-		"cfregion", "cfregioncode", "cfmetrocode", "cfpostalcode", "cftimezone":
-		return factLocation
-	case "city", "country", "continent", "latitude", "longitude", "region", "regioncode", "metrocode", "postalcode", "timezone", "asorganization":
-		return factPlace
-	}
-	if hasPrefix(name, "geoip") || hasPrefix(name, "initialgeoip") {
-		return factLocation
-	}
-	return noFact
+	return facts[string(name)]
 }
 
-// factOpeners are the first bytes of the names that factOf knows, which spares it many keys.
-var factOpeners = func() (openers [256]bool) {
-	for _, c := range []byte("acfgilmprtxACFGILMPRTX$_-") {
-		openers[c] = true
-	}
-	return openers
-}()
+// factOfPath judges a column such as properties.$ip by its last key.
+func factOfPath(path []byte) clientFact { return factOf(path[bytes.LastIndexByte(path, '.')+1:]) }
 
 var inKey = func() (class [256]bool) {
 	for c := range class {
@@ -86,9 +108,6 @@ func nextClientField(text []byte, from int, separator byte) (clientField, bool) 
 		}
 		if start > 0 && text[start-1] == '\\' && start < end {
 			start++ // The key follows an escaped line end.
-		}
-		if start == end || !factOpeners[text[start]] {
-			continue
 		}
 		if fact := factOf(text[start:end]); fact != noFact {
 			value := from + runOf(text[from:], func(c byte) bool { return c == ' ' || c == '>' })

@@ -3,6 +3,7 @@ package normalize
 import (
 	"bytes"
 	"slices"
+	"strings"
 )
 
 // maxAddresses is how many a record may name. With more, every address in it is masked.
@@ -12,6 +13,9 @@ const maxAddresses = 16
 type clients struct {
 	// addresses stood under a key such as x-forwarded-for. They are masked wherever else the record has them.
 	addresses [][]byte
+	// fields counts the keys found.
+	fields int
+	value  document
 	// fragment is set for text that may have lost the keys around it.
 	fragment bool
 }
@@ -35,7 +39,14 @@ func (r *reader) hideClients(events []Event) {
 }
 
 func (c *clients) hideLocation(e *Event) {
-	raw, message := c.withoutLocation(e.Raw, 0), c.withoutLocation(e.Message, 0)
+	before, message := c.fields, e.Message
+	if e.Kind != kindInvocation {
+		message = c.withoutLocation(message, 0)
+	}
+	if c.fields == before && e.Source == Wrangler && e.Kind != kindInvocation && e.Kind != kindException {
+		return // A log line has nothing in Raw that its Message lacks.
+	}
+	raw := c.withoutLocation(e.Raw, 0)
 	if !bytes.Equal(message, e.Message) {
 		// Colour may have hidden the keys.
 		raw = c.withoutLocation(stripANSI(raw), 0)
@@ -61,11 +72,25 @@ func (f clientFact) locates(described bool) bool {
 func (c *clients) withoutLocation(text []byte, depth int) []byte {
 	var seen [factPlace + 1]bool
 	for _, separator := range []byte(":=") {
+		s := splicer{text: text}
 		for f, ok := nextClientField(text, 0, separator); ok; f, ok = nextClientField(text, f.value, separator) {
-			if seen[f.fact] = true; f.fact == factAddress {
+			c.fields++
+			if f.fact == factAddress {
 				c.addresses = appendAddresses(c.addresses, text[f.value:])
 			}
+			// The usual case needs no parsing of the whole.
+			if f.fact == factLocation && string(f.quote) == `"` && !seen[factLocation] {
+				if c.value.scanWhole(text[f.value:]) {
+					if c.value.root().kind() != jsonNull {
+						s.replace(f.value, f.value+c.value.pos, maskedJSON)
+					}
+					f.value += c.value.pos
+					continue
+				}
+			}
+			seen[f.fact] = true
 		}
+		text = s.result()
 	}
 	described := seen[factPlace] && (c.fragment || hasKeyColo(text))
 	if !seen[factLocation] && !described {
@@ -109,8 +134,8 @@ func (c *clients) editValue(s *splicer, v value, depth int) {
 	case jsonObject:
 		described := c.fragment || v.has("colo")
 		for key, member := range v.members() {
-			if member.kind() > jsonNull && factOf(key).locates(described) {
-				s.replaceValue(member, `"`+masked+`"`)
+			if member.kind() > jsonNull && factOfPath(key).locates(described) {
+				s.replaceValue(member, maskedJSON)
 			} else {
 				c.editValue(s, member, depth)
 			}
@@ -123,6 +148,9 @@ func (c *clients) withoutAddresses(text []byte) []byte {
 		return maskAddresses(text)
 	}
 	for _, address := range c.addresses {
+		if len(text) < len(address) {
+			continue
+		}
 		s := splicer{text: text}
 		for to := 0; ; {
 			n := bytes.Index(text[to:], address)
@@ -163,7 +191,7 @@ func (r *reader) withoutClients(raw []byte) []byte {
 		return raw
 	}
 	// A bare cell does not show which column it was.
-	if !hasPrefix(raw, "{") && slices.ContainsFunc(slices.Concat(r.table.columns, r.list.columns), func(key string) bool { return factOf([]byte(key)) == factLocation }) {
+	if !hasPrefix(raw, "{") && slices.ContainsFunc(slices.Concat(r.table.columns, r.list.columns), func(key string) bool { return factOfPath([]byte(strings.Trim(key, `":`))) == factLocation }) {
 		return nil
 	}
 	c := clients{fragment: r.source == Wrangler || r.source == ""}

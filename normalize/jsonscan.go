@@ -81,15 +81,20 @@ func (d *document) reset() {
 
 // parse reads text that is known to be whole.
 func (d *document) parse(text []byte) (root value, ok bool) {
+	if !d.scanWhole(text) || runOf(text[d.pos:], isSpace) != len(text)-d.pos {
+		return value{}, false
+	}
+	return d.root(), true
+}
+
+// scanWhole reports whether text starts with a whole value, which then ends at d.pos.
+func (d *document) scanWhole(text []byte) bool {
 	d.reset()
 	result := d.scan(text)
 	for result == scanAtList {
 		result = d.scan(text)
 	}
-	if result != scanDone || runOf(text[d.pos:], isSpace) != len(text)-d.pos {
-		return value{}, false
-	}
-	return d.root(), true
+	return result == scanDone
 }
 
 // resumeInObject prepares to scan what follows a member of an object.

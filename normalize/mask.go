@@ -6,7 +6,10 @@ import (
 	"strings"
 )
 
-const masked = "[masked]"
+const (
+	masked     = "[masked]"
+	maskedJSON = `"` + masked + `"`
+)
 
 // Mask replaces with "[masked]" what the user's patterns match, and the known
 // secrets but for the prefix that says what each was. It sees through JSON escapes, and valid JSON stays valid.
