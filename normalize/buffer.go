@@ -21,7 +21,8 @@ const (
 type buffer struct {
 	from io.Reader
 	// beforeRead is told whether the input is idle. It ends the input by returning false.
-	beforeRead func(idle bool) bool
+	// It is also told how much text the last read gave.
+	beforeRead func(idle bool, gained int) bool
 	// end is why there is no more: io.EOF, or a failure.
 	end error
 
@@ -29,6 +30,7 @@ type buffer struct {
 	encoded []byte
 	text    []byte
 	pos     int
+	gained  int
 
 	// lines is the number of line ends before text[counted].
 	lines, counted int
@@ -59,11 +61,12 @@ func (b *buffer) line() int {
 // fill waits for more text, and reports whether any came.
 func (b *buffer) fill() bool {
 	for idle := false; b.end == nil; {
-		if !b.beforeRead(idle) {
+		if !b.beforeRead(idle, b.gained) {
 			b.end = io.ErrClosedPipe
 			break
 		}
 		held := len(b.encoded)
+		b.gained = 0
 		n, err := b.from.Read(b.encoded[held:cap(b.encoded)])
 		b.encoded = b.encoded[:held+n]
 		if idle = errors.Is(err, ErrIdle); !idle {
@@ -83,6 +86,7 @@ func (b *buffer) decode() bool {
 	written, used, _ := b.decoder.Transform(b.text[len(b.text):cap(b.text)], b.encoded, b.end != nil)
 	b.text = b.text[:len(b.text)+written]
 	b.encoded = b.encoded[:copy(b.encoded, b.encoded[used:])]
+	b.gained = written
 	return written > 0
 }
 

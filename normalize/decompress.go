@@ -15,11 +15,19 @@ const (
 	zstdMagic = "\x28\xb5\x2f\xfd"
 	// maxZstdWindow is what the zstd command accepts without being asked.
 	maxZstdWindow = 128 << 20
+	// Logs shrink to a tenth or a fiftieth. One record may shrink to nothing, so the ratio counts only past two.
+	maxRatio, anyRatioBytes = 500, 2 * MaxRecordBytes
 )
 
 // errDamagedArchive is a fault in the compressed bytes, as opposed to in their
 // delivery. Trying again would not help, so Read makes a reject of it.
 var errDamagedArchive = errors.New("the compressed data is cut short or damaged")
+
+// ErrBomb is the answer to a few bytes that unpack to a great many.
+var ErrBomb = &InputError{
+	Cause:  "the compressed data grows over 500 times, to over 128 MB, so the rest was not read",
+	Remedy: "if it really holds logs, unpack it first",
+}
 
 // Decompress unpacks r if it starts as gzip or zstd does, and passes it on
 // unchanged otherwise. It reads nothing until it is read from, so a fault in the
@@ -36,6 +44,7 @@ type decompressor struct {
 	// plain is set once the format is known.
 	plain io.Reader
 	zstd  *zstd.Decoder
+	given int64
 }
 
 func (d *decompressor) Read(p []byte) (int, error) {
@@ -46,7 +55,7 @@ func (d *decompressor) Read(p []byte) (int, error) {
 			d.plain = source
 			return n, err
 		}
-		source.head = append(source.head, p[:n]...)
+		source.head, source.taken = append(source.head, p[:n]...), source.taken+int64(n)
 		if errors.Is(err, ErrIdle) {
 			return 0, err
 		}
@@ -57,6 +66,9 @@ func (d *decompressor) Read(p []byte) (int, error) {
 		return 0, nil
 	}
 	n, err := d.plain.Read(p)
+	if d.given += int64(n); d.given > anyRatioBytes && d.given > maxRatio*source.taken {
+		return 0, ErrBomb
+	}
 	if source.patient && err != nil && !errors.Is(err, io.EOF) {
 		if source.end != nil && !errors.Is(source.end, io.EOF) {
 			return n, source.end
@@ -94,9 +106,10 @@ func (d *decompressor) Close() error {
 
 // replay gives the bytes that were read to tell the format, and then the rest.
 type replay struct {
-	head []byte
-	from io.Reader
-	end  error
+	head  []byte
+	from  io.Reader
+	end   error
+	taken int64
 	// patient hides ErrIdle, which a decompressor would take for the end.
 	patient bool
 }
@@ -109,6 +122,7 @@ func (r *replay) Read(p []byte) (int, error) {
 	}
 	for r.end == nil {
 		n, err := r.from.Read(p)
+		r.taken += int64(n)
 		if !errors.Is(err, ErrIdle) {
 			r.end = err
 		} else if r.patient {

@@ -108,6 +108,8 @@ func (r *reader) failUnknown(held []Reject) {
 	switch {
 	case hasPrefix(first.Raw, SQLiteMagic):
 		r.fail(ErrSQLiteStream.Cause, ErrSQLiteStream.Remedy)
+	case first.Reason == tooLarge || first.Reason == tooComplex:
+		r.fail(first.Origin+": "+first.Reason, "split it, or leave it out")
 	case bytes.IndexByte(first.Raw, 0) >= 0:
 		r.fail("this is not text, or is UTF-16 with no byte order mark", "unpack it, or save it as UTF-8; gzip and zstd are read as they are")
 	case isText && hasPrefix(first.Raw, "[") && json.Valid(first.Raw):

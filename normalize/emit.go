@@ -97,6 +97,7 @@ func (r *reader) emitComposed(e *Event) {
 }
 
 func (r *reader) deliver(e *Event) {
+	r.barren = barren{}
 	for i := range e.Attrs {
 		e.Attrs[i].Value = shorten(e.Attrs[i].Value, maxAttrBytes)
 	}

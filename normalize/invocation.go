@@ -10,6 +10,9 @@ const (
 	kindException  = "exception"
 	kindSampling   = "sampling"
 
+	// maxInvocationLines is more than fit in the 256 KB that the runtime keeps.
+	maxInvocationLines = 100_000
+
 	// sizeLimitNotice is the line that the runtime logs in place of those past 256 KB.
 	sizeLimitNotice = "Log size limit exceeded"
 )

@@ -98,7 +98,7 @@ func (r *reader) scanValue(mayEnter bool) (problem string) {
 		case scanInvalid:
 			return "not valid JSON"
 		case scanTooComplex:
-			return "JSON with too many values, or nested too deeply"
+			return tooComplex
 		case scanShort:
 			if len(r.buf.unread()) > MaxRecordBytes {
 				return tooLarge
@@ -224,7 +224,10 @@ func (r *reader) skipDamage(problem string) {
 		if atLineStart && !isSpace(c) && c != '}' && c != ']' || r.atRecord(c) {
 			return
 		}
-		if n = 1; c != '\n' {
+		if n = 1; c != '\n' && r.barren.searchCost > maxSearchCost {
+			line, _, _ := bytes.Cut(r.buf.unread(), []byte{'\n'})
+			n = len(line)
+		} else if c != '\n' {
 			n += runOf(r.buf.unread()[1:], func(c byte) bool { return c != '{' && c != '[' && c != '\n' })
 		}
 	}
@@ -233,11 +236,11 @@ func (r *reader) skipDamage(problem string) {
 // atRecord reports whether a whole record of a known kind comes next, starting with c.
 func (r *reader) atRecord(c byte) bool {
 	isRow := c == '[' && r.list.columns != nil
-	if c != '{' && !isRow {
+	if r.doc.reset(); r.barren.searchCost > maxSearchCost {
 		return false
 	}
-	r.doc.reset()
-	if r.scanValue(false) != "" {
+	whole := (c == '{' || isRow) && r.scanValue(false) == ""
+	if r.barren.searchCost += r.doc.effort(); !whole {
 		return false
 	}
 	if isRow {

@@ -121,7 +121,7 @@ func (r *reader) grewBy(line []byte) {
 }
 
 func (r *reader) prettyHeader(line []byte) bool {
-	if !bytes.Contains(line, []byte(" @ ")) {
+	if len(line) > chunkBytes || !bytes.Contains(line, []byte(" @ ")) {
 		return false
 	}
 	line = bytes.Clone(bytes.TrimRight(line, " \t"))

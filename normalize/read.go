@@ -34,6 +34,8 @@ func Read(r io.Reader, in Input, out Sink) (Tally, error) {
 	rd.checkInput()
 	for more := true; more && rd.err == nil; {
 		more = rd.step()
+		rd.barren.steps++
+		rd.checkPatience()
 	}
 	rd.finish()
 	return rd.tally, rd.err
@@ -82,6 +84,7 @@ type progress struct {
 	sandbox  sandboxLog
 	snapshot snapshot
 	repeats  repeats
+	barren   barren
 }
 
 // workspace is the memory that outlives a call.
@@ -192,7 +195,9 @@ func (r *reader) textLine(line []byte) {
 func (r *reader) accepts(source Source) bool { return r.in.Source == "" || r.in.Source == source }
 
 // beforeRead gives out what should not wait for more input.
-func (r *reader) beforeRead(idle bool) bool {
+func (r *reader) beforeRead(idle bool, gained int) bool {
+	r.barren.bytes += gained
+	r.checkPatience()
 	if idle {
 		r.flushPretty()
 		r.flushRejects()

@@ -8,6 +8,7 @@ import (
 
 const (
 	tooLarge   = "the record is larger than 64 MB"
+	tooComplex = "JSON with over 4 million values, or nested over 512 deep"
 	cutShort   = "the record is cut short"
 	notARecord = "text that is not a record"
 

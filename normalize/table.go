@@ -115,9 +115,14 @@ func (r *reader) checkHeader(header value) {
 	}
 }
 
+var errTooManyCells = errors.New("the row has over 4 million values")
+
 // split fills t.cells, which last until the next call.
 func (t *table) split(row []byte) error {
 	t.cells = t.cells[:0]
+	if len(row) > maxJSONValues && bytes.Count(row, t.separator) > maxJSONValues {
+		return errTooManyCells
+	}
 	if t.bordered {
 		row = bytes.TrimSuffix(bytes.TrimPrefix(bytes.TrimSpace(row), t.separator), t.separator)
 	}
@@ -169,7 +174,10 @@ func (r *reader) tableRow(end int) int {
 		return end
 	}
 	err := t.split(row)
-	if err != nil {
+	if errors.Is(err, errTooManyCells) {
+		r.rejectRecord(err.Error(), row)
+		return end
+	} else if err != nil {
 		longer := r.closingLineEnd(end)
 		row = trimLineEnd(r.buf.unread()[:longer])
 		if err = t.split(row); err == nil && len(t.cells) == len(t.columns) {

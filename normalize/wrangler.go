@@ -62,6 +62,10 @@ func (r *reader) tailItem(item value) {
 		return
 	}
 	logs, exceptions := item.get(keys.logs), item.get(keys.exceptions)
+	if logs.length()+exceptions.length() > maxInvocationLines {
+		r.reject("the invocation has over 100,000 lines", raw)
+		return
+	}
 	start, ok := r.timeOf(keys.start, firstOf(item.get(keys.start).text(),
 		logs.firstItem().get(keys.time).text(), exceptions.firstItem().get(keys.time).text()), raw)
 	if !ok {

@@ -101,6 +101,9 @@ func (h *handler) receive(w http.ResponseWriter, r *http.Request) (tally normali
 		return tally, http.StatusRequestEntityTooLarge,
 			fmt.Errorf("the body is over %d MiB: send smaller batches, or raise max_mib under [push]", h.maxBytes>>20)
 	}
+	if errors.Is(err, normalize.ErrBomb) {
+		return tally, http.StatusRequestEntityTooLarge, err
+	}
 	if _, unreadable := errors.AsType[*normalize.InputError](err); unreadable || errors.Is(err, errBody) {
 		return tally, http.StatusBadRequest, err
 	}
