@@ -9,8 +9,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -94,6 +97,16 @@ func TestEveryListenerRefusesStrangersAndStaysUp(t *testing.T) {
 	equal(t, processes(), before)
 }
 
+// hasLandlock reports whether the kernel can forbid connections.
+func hasLandlock() bool {
+	const createRuleset, askVersion = 444, 1
+	if runtime.GOOS != "linux" {
+		return false
+	}
+	version, _, errno := syscall.Syscall(createRuleset, 0, 0, askVersion)
+	return errno == 0 && version >= 4
+}
+
 func TestTheAnalystOnlyReadsTheViews(t *testing.T) {
 	u := newUser(t)
 	u.run(0, "import", u.write("fly.json", testkit.FlyRecord("hello", time.Now())))
@@ -107,6 +120,7 @@ func TestTheAnalystOnlyReadsTheViews(t *testing.T) {
 	file := filepath.Join(u.folder, u.write("private.csv", "private\n"))
 	targets := strings.NewReplacer("$URL", "'"+bait.URL+"/b/k.csv'", "$HOST", "'"+bait.Listener.Addr().String()+"'", "$FILE", "'"+file+"'")
 
+	refused := regexp.MustCompile(`privileges|readonly|should not be changed|getcwd failed`)
 	for statement := range strings.Lines(targets.Replace(`INSERT INTO rallylog.rounds SELECT * FROM rallylog.rounds
 		ALTER TABLE rallylog.stored_events DELETE WHERE 1
 		TRUNCATE TABLE rallylog.stored_events
@@ -120,6 +134,13 @@ func TestTheAnalystOnlyReadsTheViews(t *testing.T) {
 		SELECT * FROM system.users
 		SELECT * FROM file($FILE, CSV, 'a String')
 		SELECT file($FILE)
+		SELECT file($FILE, 'or this') SETTINGS enable_analyzer = 0
+		SELECT 1 SETTINGS format_template_resultset = $FILE, format_template_row_format = '${0:CSV}' FORMAT Template
+		SELECT 1 SETTINGS format_template_row = $FILE FORMAT Template
+		SELECT formatRow('Protobuf', 1) SETTINGS format_schema = $FILE
+		SELECT formatRow('Protobuf', 1) SETTINGS output_format_schema = $FILE
+		SELECT * FROM format(CSV, 'n UInt8', 'x') SETTINGS input_format_allow_errors_num = 1, input_format_record_errors_file_path = $FILE
+		SELECT * FROM format(AvroConfluent, 'n UInt8', '\0\0\0\0\x01\x02') SETTINGS format_avro_schema_registry_url = $URL
 		DESCRIBE file($FILE, CSV)
 		INSERT INTO FUNCTION file($FILE, CSV) SELECT 1
 		CREATE TEMPORARY TABLE t (a String) ENGINE = File(CSV, $FILE)
@@ -132,14 +153,24 @@ func TestTheAnalystOnlyReadsTheViews(t *testing.T) {
 		DESCRIBE remote($HOST, system.one)`)) {
 		for address, protocol := range map[string]clickhouse.Protocol{native: clickhouse.Native, overHTTP: clickhouse.HTTP} {
 			refusal := fmt.Sprint(askClickHouse(t, protocol, address, "analyst", own.Analyst, strings.TrimSpace(statement)))
-			if !strings.Contains(refusal, "privileges") && !strings.Contains(refusal, "readonly") {
+			if !refused.MatchString(refusal) {
 				t.Errorf("%v: %s: %.300s", protocol, statement, refusal)
 			}
+		}
+	}
+	// A subquery's settings escape the constraints, so here only the kernel refuses.
+	for _, subquery := range []string{
+		`format(AvroConfluent, 'n UInt8', '\0\0\0\0\x01\x02') SETTINGS format_avro_schema_registry_url = $URL`,
+		`format(CSV, 'n UInt8', '1\nx') SETTINGS input_format_allow_errors_num = 1, input_format_record_errors_file_path = $FILE`,
+	} {
+		if hasLandlock() {
+			_ = askClickHouse(t, clickhouse.Native, native, "analyst", own.Analyst, targets.Replace("SELECT * FROM (SELECT * FROM "+subquery+")"))
 		}
 	}
 	// The engine is also its own client, which is the side that writes an OUTFILE.
 	testkit.Get(overHTTP, "/?"+url.Values{"user": {"analyst"}, "password": {own.Analyst}, "query": {targets.Replace("SELECT 1 INTO OUTFILE $FILE TRUNCATE")}}.Encode())
 	text, err := os.ReadFile(file)
-	equal(t, fmt.Sprint(string(text), err, calls.Load()), "private\n<nil> 0")
+	beside, _ := filepath.Glob(file + "?*")
+	equal(t, fmt.Sprint(string(text), err, calls.Load(), beside), "private\n<nil> 0 []")
 	u.expect("SELECT count() FROM events", "1")
 }

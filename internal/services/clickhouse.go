@@ -30,7 +30,7 @@ var (
 )
 
 const listenQuery = `SYSTEM START LISTEN TCP; SYSTEM START LISTEN HTTP;
-SELECT getServerPort('tcp_port'), getServerPort('http_port') INTO OUTFILE '` + portsFile + `' TRUNCATE FORMAT TSV`
+SELECT getServerPort('tcp_port'), getServerPort('http_port') INTO OUTFILE '` + draftPortsFile + `' TRUNCATE FORMAT TSV`
 
 // serveClickHouse runs `clickhouse local` from the shared library, in dir, as a server.
 func serveClickHouse(ctx context.Context, dir string, credentials Credentials, library string) error {
@@ -59,7 +59,10 @@ func serveClickHouse(ctx context.Context, dir string, credentials Credentials, l
 	}
 	context.AfterFunc(ctx, func() { master.Close() })
 
-	arguments := []string{"clickhouse", "--config-file=config.xml", "--path=" + filepath.Join(dir, "store"),
+	if err := confine(dir); err != nil {
+		return err
+	}
+	arguments := []string{"clickhouse", "--config-file=" + filepath.Join(dir, "config.xml"), "--path=" + filepath.Join(dir, "store"), "--logger.log=" + filepath.Join(dir, "server.log"),
 		"--log-level=error", "--interactive", "--disable_suggestion", "--history_file=/dev/null", "--query=" + listenQuery}
 	argv := make([]*byte, len(arguments)+1)
 	for i, argument := range arguments {

@@ -17,6 +17,14 @@
             <query_plan_join_swap_table>false</query_plan_join_swap_table>
             <constraints>
                 <max_memory_usage><readonly/></max_memory_usage>
+                <!-- These name a file or a server, and no grant covers them. -->
+                <format_avro_schema_registry_url><readonly/></format_avro_schema_registry_url>
+                <format_schema><readonly/></format_schema>
+                <format_schema_source><readonly/></format_schema_source>
+                <format_template_resultset><readonly/></format_template_resultset>
+                <format_template_row><readonly/></format_template_row>
+                <input_format_record_errors_file_path><readonly/></input_format_record_errors_file_path>
+                <output_format_schema><readonly/></output_format_schema>
             </constraints>
         </analyst>
     </profiles>

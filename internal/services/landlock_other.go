@@ -1,0 +1,5 @@
+//go:build !linux
+
+package services
+
+func fenceThread(string) error { return nil }
