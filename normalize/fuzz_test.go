@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"math/big"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -144,5 +146,33 @@ func FuzzDecompress(f *testing.F) {
 		} else if err != nil && !errors.Is(err, errDamagedArchive) {
 			t.Errorf("got %v", err)
 		}
+	})
+}
+
+func FuzzTetherRows(f *testing.F) {
+	f.Add("s", "tool", "stage a "+fakeKey, `{"pipeline":{"stages":[{"id":"a"}]},"verify_commands":["lint"]}`, 1780495509.5)
+	f.Fuzz(func(t *testing.T, id, role, text, object string, seconds float64) {
+		row := Row{
+			strings.Fields("id session_id parent_id role status goal content tool_cmd result tools_json sandbox_json created_at updated_at"),
+			[]any{id, id, role, role, role, text, []byte(text), text, text, object, object, seconds, seconds},
+		}
+		out := &recorder{}
+		store := NewTetherReader("db", []Row{row}, out)
+		equal(t, "error", errors.Join(store.Created(row), store.Status(row), store.Turn(row)), nil)
+		equal(t, "rows", len(out.events)+len(out.rejects), 3)
+		for _, e := range out.events {
+			if all := fmt.Sprint(e.Kind, e.Agent, e.Trace, e.Message, e.Attrs); !json.Valid([]byte(e.Raw)) || !utf8.ValidString(all) || strings.Contains(all, " "+fakeKey) {
+				t.Errorf("bad event %+v", e)
+			}
+		}
+	})
+}
+
+func FuzzNames(f *testing.F) {
+	f.Add(`a\arbe-thread-` + threadID + "/Public.Threads_rows (1).csv")
+	f.Fuzz(func(t *testing.T, name string) {
+		equal(t, "the thread is in the name", strings.Contains(strings.ToLower(name), strings.ToLower(threadNamed(name))) || !utf8.ValidString(name), true)
+		table := tableNamed(name)
+		equal(t, "the table is known", table == "" || slices.Contains(tableNames, table), true)
 	})
 }

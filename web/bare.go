@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 
+	"rallylog/internal/endpoint"
 	"rallylog/internal/pipeline"
 )
 
@@ -10,5 +11,5 @@ import (
 func NewBareServer(run *pipeline.Run) *http.Server {
 	mux := http.NewServeMux()
 	addProbes(mux, run)
-	return &http.Server{Handler: mux, ReadTimeout: requestTimeout, WriteTimeout: requestTimeout, IdleTimeout: idleTimeout}
+	return &http.Server{Handler: mux, ReadTimeout: requestTimeout, WriteTimeout: requestTimeout, IdleTimeout: idleTimeout, ErrorLog: endpoint.Silent}
 }

@@ -4,10 +4,7 @@ package web
 import (
 	"context"
 	"embed"
-	"io"
 	"io/fs"
-	"log"
-	"net"
 	"net/http"
 	"time"
 
@@ -35,11 +32,6 @@ type App struct {
 	Run *pipeline.Run
 }
 
-// Listen opens an address whatever it is, to see that it is free.
-func Listen(ctx context.Context, address string) (net.Listener, error) {
-	return endpoint.TLS{Proxy: true}.Listen(ctx, address, "at the top of the configuration")
-}
-
 // NewServer returns the server of everything.
 func NewServer(app App) *http.Server {
 	static, _ := fs.Sub(embedded, "static")
@@ -55,6 +47,5 @@ func NewServer(app App) *http.Server {
 	all := http.NewServeMux()
 	all.Handle("/", app.guard(pages))
 	addProbes(all, app.Run)
-	return &http.Server{Handler: all, ReadTimeout: requestTimeout, WriteTimeout: 4 * requestTimeout, IdleTimeout: idleTimeout,
-		ErrorLog: log.New(io.Discard, "", 0)} // It would name the caller of each failed handshake.
+	return &http.Server{Handler: all, ReadTimeout: requestTimeout, WriteTimeout: 4 * requestTimeout, IdleTimeout: idleTimeout, ErrorLog: endpoint.Silent}
 }

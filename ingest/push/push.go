@@ -8,8 +8,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
-	"log"
 	"net"
 	"net/http"
 	"time"
@@ -94,8 +92,7 @@ func (c *Collector) Run(ctx context.Context, env *ingest.Env) error {
 	h := newHandler(c.cfg, env)
 	mux := http.NewServeMux()
 	mux.Handle("POST "+Path, h)
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: readTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout}
-	server.ErrorLog = log.New(io.Discard, "", 0) // It would name the caller of each failed handshake.
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: readTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout, ErrorLog: endpoint.Silent}
 	defer server.Close()
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()

@@ -7,6 +7,8 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"net"
 	"os"
 	"strconv"
@@ -15,6 +17,9 @@ import (
 
 // ProxyVariable, if true, states tls_proxy for every listener.
 const ProxyVariable = "RALLYLOG_TLS_PROXY"
+
+// Silent is the servers' ErrorLog. The usual one would name the caller of each failed handshake.
+var Silent = log.New(io.Discard, "", 0)
 
 // TLS is the keys that stand beside each `listen`.
 type TLS struct {

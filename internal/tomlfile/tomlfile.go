@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,8 +38,12 @@ func Decode(name string, text []byte, into any) error {
 		line, _ := e.Position()
 		name = fmt.Sprintf("%s:%d", name, line)
 	}
-	return fmt.Errorf("%s: %s", name, strings.TrimPrefix(err.Error(), "toml: "))
+	problem := wrongType.ReplaceAllString(strings.TrimPrefix(err.Error(), "toml: "), "this key takes a value of type $2, not a TOML $1")
+	return fmt.Errorf("%s: %s", name, problem)
 }
+
+// wrongType is the decoder's message, which names a field of Go's.
+var wrongType = regexp.MustCompile(`^cannot decode TOML ([a-z ]+) into struct field \S+ of type (.*)`)
 
 // File is one of a set. Its Name has no extension.
 type File struct {
