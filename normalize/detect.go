@@ -23,7 +23,9 @@ func (r *reader) record(v value) {
 		return
 	}
 	source := r.in.Source
-	if source == "" {
+	if source == "" && r.form == formTable {
+		source = r.source // Every row has the keys of the header.
+	} else if source == "" {
 		source = r.sourceOf(v)
 	}
 	if (source == "" || source == Wrangler) && isLogpushProbe(v) {
