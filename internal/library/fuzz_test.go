@@ -19,8 +19,8 @@ func FuzzDashboardsAndAlerts(f *testing.F) {
 	builtInBoards, _ := dashboards.All("", saved)
 	builtInRules, _ := alerts.Rules("")
 	folder := f.TempDir()
-	f.Fuzz(func(t *testing.T, text []byte) {
-		written := os.WriteFile(filepath.Join(folder, "mine.toml"), text, 0o600)
+	f.Fuzz(func(t *testing.T, text string) {
+		written := os.WriteFile(filepath.Join(folder, "mine.toml"), []byte(text), 0o600)
 		boards, boardsErr := dashboards.All(folder, saved)
 		rules, rulesErr := alerts.Rules(folder)
 		if err := errors.Join(written, boardsErr, rulesErr); err != nil || len(boards) != len(builtInBoards)+1 || len(rules) < len(builtInRules) {
