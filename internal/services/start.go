@@ -108,6 +108,9 @@ func (s *service) release() {
 
 // spawn starts the host, which inherits the lock on vacancy.
 func (s *service) spawn(ctx context.Context, vacancy *os.File) error {
+	if err := checkRoom(s.dir); err != nil {
+		return err
+	}
 	if err := os.Remove(filepath.Join(s.dir, portsFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
