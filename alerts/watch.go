@@ -99,6 +99,10 @@ func (w *Watcher) judge(ctx context.Context, rule Rule) error {
 		if fires == firing[key] {
 			continue
 		}
+		// The query may have taken long enough for another process to take over, and to post this.
+		if err := w.lease.Confirm(ctx); err != nil {
+			return err
+		}
 		if err := w.Webhook.post(ctx, rule, key, detail, fires); err != nil {
 			return err
 		}

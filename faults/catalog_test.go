@@ -43,6 +43,7 @@ var catalog = []fault{
 	{"suspend-collector", outside, true, func(r *rig) { r.suspend(r.collector, "collect") }},
 	{"long-outage", outside, true, (*rig).longOutage},
 	{"wrong-password", outside, false, (*rig).wrongPassword},
+	{"failing-loader", outside, true, (*rig).failingLoader},
 	{"full-queue", outside, false, (*rig).fullQueue},
 	{"full-disk", embedded, true, (*rig).fullDisk},
 	{"delete-queue", either, false, (*rig).deleteQueue},
@@ -51,8 +52,11 @@ var catalog = []fault{
 const (
 	// pastEveryPatience is longer than a command waits for a server, and than JetStream's usual wait for an acknowledgement.
 	pastEveryPatience = pipeline.Patience + 5*time.Second
+	// wakingTime is how long what was held up gets to do harm.
+	wakingTime = 3 * time.Second
 	// smallQueue is how many packs the queue holds in a run that is to fill it.
 	smallQueue = 3
+	wrong      = "not-the-password"
 	anyInsert  = "INSERT INTO"
 )
 
@@ -140,20 +144,19 @@ func (r *rig) lateStatement() {
 	r.atAnInsert(false, func() bool { r.loader.signal(syscall.SIGSTOP); <-release; return true })
 	r.awaitLoaded()
 	close(release)
-	time.Sleep(2 * time.Second)
+	time.Sleep(wakingTime)
 	r.loader.signal(syscall.SIGCONT)
+	time.Sleep(wakingTime)
 }
 
 // suspend stops a run until a standby has taken over, and then lets it go on from where it was.
 func (r *rig) suspend(run *process, role string) {
-	standby := r.newRun(role).launch()
-	if role == "collect" {
-		r.runs = slices.Insert(r.runs[:len(r.runs)-1], 0, standby)
-	}
+	r.newRun(role).launch()
 	r.underLoad()
 	run.signal(syscall.SIGSTOP)
-	defer run.signal(syscall.SIGCONT)
 	r.awaitLoaded()
+	run.signal(syscall.SIGCONT)
+	time.Sleep(wakingTime)
 }
 
 func (r *rig) longOutage() {
@@ -165,17 +168,31 @@ func (r *rig) longOutage() {
 }
 
 func (r *rig) wrongPassword() {
-	const wrong = "not-the-password"
 	r.underLoad()
 	r.loader.kill()
 	if r.loader.start("RALLYLOG_NATS="+natsURL(wrong, r.natsLink.Address)).exitCode() != 1 {
 		r.t.Error("a run that NATS refuses did not fail")
 	}
+	r.misconfigureLoader()
+	r.restart(r.loader)
+}
+
+// failingLoader leaves the wrong password in place, so a standby must take over.
+func (r *rig) failingLoader() {
+	r.underLoad()
+	r.loader.kill()
+	r.misconfigureLoader()
+	r.newRun("load").launch()
+	r.awaitLoaded()
+	r.restart(r.loader)
+}
+
+// misconfigureLoader starts it with the wrong password for ClickHouse.
+func (r *rig) misconfigureLoader() {
 	r.loader.awaitSaying("Authentication failed", func() { r.loader.launch("RALLYLOG_CLICKHOUSE=" + clickhouseURL(wrong, r.clickhouseLink.Address)) })
 	if strings.Contains(r.loader.said(), wrong) {
 		r.t.Error("the log shows the password")
 	}
-	r.restart(r.loader)
 }
 
 // fullQueue relies on newRig to have made the queue small.

@@ -115,6 +115,16 @@ func (r *rig) newRun(roles string) *process {
 	return run
 }
 
+// keepOnly kills the standbys that a fault has added, so that the next one strikes runs that are at work.
+func (r *rig) keepOnly(runs []*process) {
+	for _, run := range r.runs {
+		if !slices.Contains(runs, run) {
+			run.kill()
+		}
+	}
+	r.runs = runs
+}
+
 // underLoad starts a share of the data, and returns at a random moment of its way to the views.
 func (r *rig) underLoad() {
 	r.feed()

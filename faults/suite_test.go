@@ -110,7 +110,9 @@ func TestFaultsLoseNothingAndRepeatNothing(t *testing.T) {
 			r := newRig(t, program, pieces, p)
 			for _, f := range p.faults {
 				t.Log(f.name)
+				standing := slices.Clone(r.runs)
 				f.inflict(r)
+				r.keepOnly(standing)
 			}
 			r.finish(clean)
 		})

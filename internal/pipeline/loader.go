@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -21,6 +22,8 @@ const (
 	leasePoll = 100 * time.Millisecond
 	// standbyPoll is the slowest that a process asks after a lease that it is waiting for.
 	standbyPoll = time.Second
+	// failingTurn is how long a loader may keep failing while another stands by. It outlasts that one's longest retry.
+	failingTurn = 10 * time.Second
 )
 
 // loader empties the queue into the store whenever it holds the lease.
@@ -42,7 +45,9 @@ func (l *loader) trouble() string {
 // run returns when ctx ends, or with the error that outlasted patience.
 func (l *loader) run(ctx context.Context, patience time.Duration) error {
 	retries := bus.Retries(patience)
+	var failingSince time.Time
 	healthy := func() {
+		failingSince = time.Time{}
 		if was, _ := l.failure.Swap("").(string); was != "" {
 			l.log.Info("loading again")
 		}
@@ -63,6 +68,14 @@ func (l *loader) run(ctx context.Context, patience time.Duration) error {
 				lease = nil
 			}
 		}
+		if failingSince.IsZero() {
+			failingSince = time.Now()
+		} else if time.Since(failingSince) > failingTurn && l.hasStandby(ctx) {
+			// The fault may lie with this machine, or its settings.
+			lease.Release()
+			lease, failingSince = nil, time.Time{}
+			_ = sleep(ctx, failingTurn)
+		}
 		if l.trouble() == "" {
 			retries.Reset() // Patience starts with the first failure, however long the quiet before it.
 		}
@@ -82,6 +95,14 @@ func (l *loader) run(ctx context.Context, patience time.Duration) error {
 		return err
 	}
 	return fmt.Errorf("load into ClickHouse (what was read stays queued for the next import or run): %w", err)
+}
+
+func (l *loader) hasStandby(ctx context.Context) bool {
+	members, _ := l.queue.Members(ctx)
+	return slices.ContainsFunc(members, func(member *bus.Holder) bool {
+		report, err := reportOf(member)
+		return err == nil && report.Standby
+	})
 }
 
 // awaitLease also fails while the holder does, since then nothing is being loaded.
