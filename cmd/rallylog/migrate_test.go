@@ -12,14 +12,14 @@ import (
 	"rallylog/sinks/clickhouse"
 )
 
-// documentedUsers has rallylog and admin, with the grants that the manual gives them and the password "pw".
+// documentedUsers has rallylog, upkeep and admin, with the grants that the manual gives them and the password "pw".
 func documentedUsers(t *testing.T) map[string]string {
 	manual, err := os.ReadFile("../../docs/clusters.md")
 	storetest.Must(t, err)
 	var users strings.Builder
-	for _, name := range []string{"rallylog", "admin"} {
+	for name, grantees := range map[string]string{"rallylog": "rallylog", "upkeep": "rallylog|upkeep", "admin": "admin"} {
 		fmt.Fprintf(&users, "<%s><password>pw</password><profile>default</profile><grants>", name)
-		for _, grant := range regexp.MustCompile(`(?m)^(GRANT .*) TO `+name+`;$`).FindAllSubmatch(manual, -1) {
+		for _, grant := range regexp.MustCompile(`(?m)^(GRANT .*) TO (?:`+grantees+`);$`).FindAllSubmatch(manual, -1) {
 			fmt.Fprintf(&users, "<query>%s</query>", grant[1])
 		}
 		fmt.Fprintf(&users, "</grants></%s>", name)

@@ -1,14 +1,19 @@
 package main
 
 import (
+	"flag"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"rallylog/internal/sample"
 	"rallylog/internal/services"
 	"rallylog/internal/storetest"
 )
+
+var onShards = flag.Bool("shards", false, "also compare the commands on two shards with one server")
 
 // sameOn checks that a command prints the same for both, and ends with the same code.
 func sameOn(one, other *user, args ...string) {
@@ -23,10 +28,13 @@ func sameOn(one, other *user, args ...string) {
 }
 
 func TestCommandsOnShards(t *testing.T) {
+	if !*onShards {
+		t.Skip("slow: run it with -shards")
+	}
 	one := newUser(t)
 	_, servers := storetest.Shards(t, documentedUsers(t))
 	as := func(name string) *user { return userOf(t).at(servers[0].URL(name, "pw") + "?cluster=pair") }
-	admin, sharded := as("admin"), as("rallylog")
+	admin, upkeep, sharded := as("admin"), as("upkeep"), as("rallylog")
 	captures := t.TempDir()
 	storetest.Must(t, sample.Demo().Write(captures))
 
@@ -34,7 +42,9 @@ func TestCommandsOnShards(t *testing.T) {
 	mentions(t, script, "CREATE DATABASE IF NOT EXISTS `rallylog` ON CLUSTER `pair`", "stored_events_local ON CLUSTER `pair`", "distributed_foreground_insert = '1'")
 	admin.run(0, "migrate")
 	one.run(0, "import", captures)
-	sharded.run(0, "import", captures)
+	backup := filepath.Join(one.folder, "all.zip")
+	one.run(0, "backup", backup)
+	upkeep.run(0, "restore", backup)
 
 	ids := strings.Split(one.sql("SELECT rally_id, thread_id, trace_ids[1], addSeconds(ended_at, 30) FROM rallies WHERE outcome = 'lost_terminal' ORDER BY started_at LIMIT 1"), ",")
 	rally, thread, trace := ids[0], ids[1], ids[2]
@@ -46,12 +56,29 @@ func TestCommandsOnShards(t *testing.T) {
 	} {
 		sameOn(one, sharded, args...)
 	}
-	said := sharded.start(sharded.command("tail", "--thread", thread))
+	tail := sharded.command("tail", "--thread", thread)
+	said := sharded.start(tail)
 	h := sample.New(9)
 	h.Thread(thread).Chat("ann", "quokka")
 	sharded.load(h)
 	sharded.await("true", func() string { return fmt.Sprint(strings.Contains(said.String(), "quokka")) })
+	storetest.Must(t, tail.Process.Kill())
 	one.load(h)
+
+	const totals = `SELECT (SELECT (count(), sum(cityHash64(event_id, trace_id, rally_id, message, raw))) FROM timeline),
+		(SELECT (count(), sum(cost_usd), sum(cityHash64(rally_id, outcome, prompt))) FROM rallies), (SELECT (count(), sum(cost_usd), uniqExact(model)) FROM charges)`
+	daysSince := int(time.Since(sample.Start).Hours() / 24)
+	for _, args := range [][]string{{"erase", "--thread", thread, "--yes"}, {"reparse"}, {"retention", "--text", fmt.Sprint(daysSince-1, "d"), "--yes"}} {
+		before := one.sql(totals)
+		for _, u := range []*user{one, upkeep} {
+			u.write("rallylog.toml", "[mapping.ledger]\nmodel = [\"seam\"]\n")
+			u.run(0, args...)
+		}
+		after := one.sql(totals)
+		if sharded.expect(totals, after); after == before {
+			t.Errorf("%q changed nothing", args)
+		}
+	}
 
 	// With a shard away there is no answer, rather than half of one.
 	storetest.Must(t, services.Stop(t.Context(), servers[1].Path))
