@@ -65,12 +65,9 @@ func (a *app) serve(ctx context.Context, store *pipeline.Store, settings *config
 		return err
 	}
 	defer s.close()
-	d, err := s.desk.Get(ctx)
-	if err != nil {
+	if _, err := s.desk.Get(ctx); err != nil {
 		return err
 	}
-	// So that the first page need not wait for them. That page would show any error.
-	_, _ = d.FindingsOn(ctx, "", "", "")
 	a.sayf("Open this link. Ctrl-C stops the server.")
 	fmt.Fprintln(a.stdout, s.link)
 	<-ctx.Done()
