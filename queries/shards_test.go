@@ -42,7 +42,7 @@ func TestShardsAnswerAsOneServerDoes(t *testing.T) {
 	same := func(t *testing.T, sql string, params ...string) {
 		storetest.SameRows(t, sql, plain.In(t).Rows(sql, params...), one.In(t).Rows(sql, params...))
 	}
-	for _, view := range one.Rows("SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View'") {
+	for _, view := range one.Rows("SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View' AND parameterized_view_parameters = []") {
 		columns := map[bool]string{false: "*", true: "* EXCEPT ts"}[view == "rejects"] // A reject's time is that of its import.
 		t.Run("view "+view, func(t *testing.T) { same(t, "SELECT "+columns+" FROM "+view) })
 	}
