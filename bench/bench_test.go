@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	work      = flag.String("work", filepath.Join(os.TempDir(), "rallylog-bench"), "the `folder` that keeps histories, programs, stores and figures between runs")
+	work      = flag.String("dir", filepath.Join(os.TempDir(), "rallylog-bench"), "the `folder` that keeps histories, programs, stores and figures between runs")
 	events    = flag.Int("events", 1_000_000, "how many events the history has")
 	wayEvents = flag.Int("way-events", 300_000, "how many events each of the other ways in loads")
 	program   = flag.String("program", "", "measure this `rallylog`, and build none")
@@ -46,6 +46,7 @@ func BenchmarkImport(b *testing.B) {
 	for _, t := range tools() {
 		b.Run(t.name, func(b *testing.B) {
 			h := historyOf(b, *events)
+			warm(b, h.dir)
 			record(b, *events, func() figure { return figureOf(t.reload(b, h)) })
 		})
 	}

@@ -43,6 +43,7 @@ func waysIn() []way {
 func (w way) measure(b *testing.B) {
 	dir, size := w.form.written(b)
 	load, s := w.prepare(b, dir, size), storeIn(b, inWork(b, "stores", "way"))
+	warm(b, dir)
 	record(b, *wayEvents, func() (f figure) {
 		remake(b, s.data, func() {
 			e := s.open(b)

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -63,11 +64,33 @@ func peer(b *testing.B, name, pkg string) string {
 func engineBytes(b *testing.B, dir string) int64 { return openEngine(b, dir).mergedBytes() }
 
 func folderBytes(b *testing.B, dir string) (bytes int64) {
-	must(b, filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
-		if err == nil && info.Mode().IsRegular() {
-			bytes += info.Size()
-		}
-		return err
-	}))
+	eachFile(b, dir, func(file *os.File) {
+		info, err := file.Stat()
+		must(b, err)
+		bytes += info.Size()
+	})
 	return bytes
+}
+
+// warm brings an input into the page cache, so that the first to read it is not the slowest.
+func warm(b *testing.B, dir string) {
+	eachFile(b, dir, func(file *os.File) {
+		_, err := io.Copy(io.Discard, file)
+		must(b, err)
+	})
+}
+
+func eachFile(b *testing.B, dir string, do func(*os.File)) {
+	must(b, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		do(file)
+		return nil
+	}))
 }
