@@ -28,7 +28,7 @@ func (s *Store) DefineFindings(ctx context.Context, reader *clickhouse.Client, k
 		}
 	}
 	return s.asWriter(ctx, func(writer *clickhouse.Client) error {
-		return writer.Exec(ctx, queries.OwnFindingsView(kinds, mark), nil)
+		return writer.Change(ctx, queries.OwnFindingsView(kinds, mark), nil)
 	})
 }
 

@@ -52,7 +52,10 @@ func Open(path string, notices io.Writer) (*Dir, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, fmt.Errorf("create the data directory (--data names another): %w", err)
 	}
-	credentials, err := loadCredentials(path)
+	var credentials Credentials
+	if err = claimFormat(path); err == nil {
+		credentials, err = loadCredentials(path)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("open the data directory (--data names another): %w", err)
 	}
