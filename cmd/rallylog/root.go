@@ -61,6 +61,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.AddCommand(a.diagnoseCommand(), a.rallyCommand(), a.traceCommand(), a.searchCommand(), a.tailCommand(), a.reportCommand())
 	root.AddCommand(a.serveCommand(), a.connectCommand(), a.exportCommand())
 	root.AddCommand(a.initCommand(), a.runCommand(), a.statusCommand(), a.doctorCommand())
+	root.AddCommand(a.eraseCommand(), a.retentionCommand(), a.backupCommand(), a.restoreCommand(), a.rejectsCommand(), a.reparseCommand())
 	root.AddCommand(a.migrateCommand(), a.versionCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)

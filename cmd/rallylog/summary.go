@@ -72,7 +72,7 @@ func (a *app) summarize(ctx context.Context, store *pipeline.Store, results []fi
 		}
 	}
 	a.sayList("Notes:", notes, len(notes))
-	a.sayList(fmt.Sprintf("Rejected %s; `rallylog sql \"SELECT * FROM rejects\"` has the text:", output.Count(rejects, "record")), firstRejects, int(rejects))
+	a.sayList(fmt.Sprintf("Rejected %s; `rallylog rejects list` has the text:", output.Count(rejects, "record")), firstRejects, int(rejects))
 	a.sayList(fmt.Sprintf("Could not read %s:", output.Count(len(failures), "file")), failures, len(failures))
 	switch {
 	case len(failures) > 0:

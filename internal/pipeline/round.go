@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"rallylog/sinks/bus"
 	"rallylog/sinks/clickhouse"
 	"rallylog/sinks/pack"
+	"rallylog/upkeep"
 )
 
 const (
@@ -39,6 +41,7 @@ type rounds struct {
 	log       *zap.Logger
 	work      *workMeter
 	started   time.Time
+	keeper    *upkeep.Keeper
 }
 
 // workMeter adds up the rounds that were completed.
@@ -48,7 +51,13 @@ func (r *rounds) next(ctx context.Context) error {
 	if err := sleep(ctx, roundSpacing-time.Since(r.started)); err != nil {
 		return err
 	}
+	if err := r.prepare(ctx); err != nil {
+		return err
+	}
 	first, err := r.reader.First(ctx)
+	if errors.Is(err, bus.ErrNoPack) {
+		err = cmp.Or(r.keeper.Tidy(ctx), err)
+	}
 	if err != nil {
 		return err
 	}
@@ -58,17 +67,45 @@ func (r *rounds) next(ctx context.Context) error {
 	}
 	load := r.client.NewLoad(ctx, r.refresher.Round())
 	events, err := r.fill(ctx, load, first)
-	if err := errors.Join(err, load.Finish()); err != nil {
+	loadErr := load.Finish()
+	if err == nil && clickhouse.Refused(loadErr) {
+		loadErr = r.keeper.LoadApart(ctx, r.again(ctx))
+	}
+	if err := errors.Join(err, loadErr); err != nil {
 		return err
 	}
 	r.log.Debug("loaded", zap.Int("events", events), zap.Duration("took", time.Since(r.started)))
 	if err := r.refresher.Refresh(ctx, events, r.lease.Confirm); err != nil {
 		return err
 	}
+	if err := r.keeper.Tidy(ctx); err != nil {
+		return err
+	}
 	r.work.rounds.Add(1)
 	r.work.events.Add(int64(events))
 	r.work.nanoseconds.Add(int64(time.Since(r.started)))
 	return r.reader.Acknowledge(ctx)
+}
+
+// prepare gives way to a command that wants to tend the store, and finishes what one has left undone.
+func (r *rounds) prepare(ctx context.Context) (err error) {
+	if err = r.lease.GiveWay(ctx); err == nil && r.keeper == nil {
+		r.keeper, err = upkeep.Open(ctx, r.client, r.refresher, r.lease.Confirm)
+	}
+	return err
+}
+
+// again is the packs of this round, read anew from the queue.
+func (r *rounds) again(ctx context.Context) upkeep.Packs {
+	return func(use func(*pack.Pack) error) error {
+		return r.reader.Again(ctx, func(delivery bus.Delivery) error {
+			p, err := unpack(delivery)
+			if err != nil {
+				return err
+			}
+			return use(r.keeper.Admit(p))
+		})
+	}
 }
 
 // fill adds packs to the load until the round has enough.
@@ -86,7 +123,7 @@ func (r *rounds) fill(ctx context.Context, load *clickhouse.Load, delivery bus.D
 		}
 		drained := !delivery.More && delivery.Last
 		overdue := !awaitedSince.IsZero() && time.Since(awaitedSince) > roundLinger
-		if !load.Add(p) || drained || overdue || events >= roundEvents || size >= roundBytes {
+		if !load.Add(r.keeper.Admit(p)) || drained || overdue || events >= roundEvents || size >= roundBytes {
 			return events, nil
 		}
 		wait, cancel := context.WithTimeout(ctx, roundLinger)

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 
+	"github.com/ClickHouse/ch-go"
 	"golang.org/x/sync/errgroup"
 
 	"rallylog/sinks/pack"
@@ -90,4 +92,23 @@ func (l *Load) Finish() error {
 		return err
 	}
 	return cause
+}
+
+// Insert writes one block, and returns once it is synced to disk.
+func (c *Client) Insert(ctx context.Context, table pack.Table, round uint64, block pack.Block) error {
+	load := c.NewLoad(ctx, round)
+	load.feed(table, piece{block, func() {}})
+	return load.Finish()
+}
+
+// valueErrors are ClickHouse's codes for a value that it cannot parse, convert, hold or allow.
+var valueErrors = []int32{6, 26, 27, 38, 41, 69, 70, 72, 117, 128, 131, 153, 321, 349, 395, 407, 469}
+
+// Refused reports whether an insert failed for what its rows hold, and not for the server's own state.
+func Refused(err error) bool {
+	code := errorCode(err)
+	if exception, ok := ch.AsException(err); ok {
+		code = int32(exception.Code)
+	}
+	return slices.Contains(valueErrors, code)
 }

@@ -131,13 +131,18 @@ func (b *Builder) AddSpan(s normalize.Span) {
 // Size is about how many bytes the pack holds before compression.
 func (b *Builder) Size() int { return b.size }
 
-// Seal appends the encoded pack to dst, and empties the builder.
-func (b *Builder) Seal(dst []byte) ([]byte, error) {
+// Done returns the pack, to which nothing more can be added.
+func (b *Builder) Done() *Pack {
 	if b.Events.Rows > 0 {
 		attrs := &b.Events.Columns[len(b.Events.Columns)-1]
 		*attrs = append(append(*attrs, b.attrKeys...), b.attrValues...)
 	}
-	dst, err := b.encode(dst)
+	return &b.Pack
+}
+
+// Seal appends the encoded pack to dst, and empties the builder.
+func (b *Builder) Seal(dst []byte) ([]byte, error) {
+	dst, err := b.Done().encode(dst)
 	for _, block := range []*Block{&b.Events, &b.Rejects, &b.Spans} {
 		block.Rows = 0
 		for i := range block.Columns {

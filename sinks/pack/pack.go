@@ -5,6 +5,7 @@ package pack
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -94,4 +95,12 @@ func (b Block) Clone() Block {
 		clone.Columns = append(clone.Columns, slices.Clone(column))
 	}
 	return clone
+}
+
+// Padding returns an empty pack of at least that size.
+func Padding(size int) ([]byte, error) {
+	noise := make([]byte, size)
+	_, _ = rand.Read(noise)
+	plain, err := msgpack.Marshal(map[string][]byte{"padding": noise})
+	return append([]byte{Version}, s2.Encode(nil, plain)...), err
 }

@@ -1,0 +1,126 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"rallylog/sinks/pack"
+)
+
+// Tending is the role of a command that needs the loader's lease for itself.
+const Tending Role = "tending"
+
+const tendingPoll = 50 * time.Millisecond
+
+func pause(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(tendingPoll):
+		return nil
+	}
+}
+
+// AwaitLease returns once the role is free, and this process has it.
+func (b *Bus) AwaitLease(ctx context.Context, role Role) (*Lease, error) {
+	for {
+		lease, holder, err := b.TryLease(ctx, role, func() []byte { return nil })
+		if lease != nil || err != nil {
+			return lease, err
+		}
+		if len(holder.Answer) > 0 {
+			return nil, fmt.Errorf("in another rallylog process: %s", holder.Answer)
+		}
+		if err := pause(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// GiveWay does nothing unless a command is tending the store. Then it releases
+// the lease, waits for that command to end, and returns ErrLeaseLost.
+func (l *Lease) GiveWay(ctx context.Context) error {
+	for outcome := error(nil); ; outcome = ErrLeaseLost {
+		holder, err := l.bus.Holder(ctx, Tending)
+		if outcome != nil && err != nil {
+			return outcome
+		}
+		if err != nil || !holder.live() {
+			return errors.Join(err, outcome)
+		}
+		l.Release()
+		if pause(ctx) != nil {
+			return ErrLeaseLost
+		}
+	}
+}
+
+// Again reads once more the packs that were read and not yet acknowledged.
+func (r *Reader) Again(ctx context.Context, use func(Delivery) error) error {
+	return r.bus.readThrough(ctx, r.last, use)
+}
+
+// Queued reads the packs that are queued now, and leaves them there. It is for the holder of the lease.
+func (b *Bus) Queued(ctx context.Context, use func(Delivery) error) error {
+	backlog, err := b.Backlog(ctx)
+	if err != nil || backlog.Packs == 0 {
+		return err
+	}
+	return b.readThrough(ctx, backlog.Last, use)
+}
+
+func (b *Bus) readThrough(ctx context.Context, last uint64, use func(Delivery) error) error {
+	reader, err := b.NewReader(ctx)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	for reader.last < last {
+		wait, cancel := context.WithTimeout(ctx, requestTimeout)
+		delivery, err := reader.Next(ctx, wait)
+		if cancel(); err != nil {
+			return err
+		}
+		if err := use(delivery); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// blockBytes is the most that JetStream puts in one file of a stream.
+const blockBytes = 8 << 20
+
+// Pad fills the queue's current file with empty packs. JetStream keeps the bytes of
+// acknowledged packs until the whole file is free, which it may never be while others follow.
+func (b *Bus) Pad(ctx context.Context) error {
+	size := min(blockBytes, int(b.conn.MaxPayload())) / 2
+	data, err := pack.Padding(size)
+	for sent := 0; sent <= blockBytes && err == nil; sent += size {
+		_, err = b.js.Publish(ctx, b.name, data)
+	}
+	return err
+}
+
+// ShredObjects frees the files of the large packs that were acknowledged, unless one is still queued.
+func (b *Bus) ShredObjects(ctx context.Context) error {
+	stream, err := b.js.Stream(ctx, "OBJ_"+b.name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter("$O."+b.name+".C.>"))
+	if err != nil || len(info.State.Subjects) > 0 {
+		return err
+	}
+	if backlog, err := b.Backlog(ctx); err != nil || backlog.Packs > 0 && backlog.Oldest.Before(info.State.LastTime) {
+		return err // A pack that was published twice may still name one.
+	}
+	return stream.Purge(ctx, jetstream.WithPurgeSequence(info.State.LastSeq+1))
+}
