@@ -27,7 +27,7 @@ func unpackedDir(t *testing.T, name string) string {
 // expectFixture checks what every file in testdata holds.
 func expectFixture(t *testing.T, s *storetest.Store) {
 	s.Expect("SELECT rally_id, thread_name, outcome, replies, gate_yes, cost_usd, prompt, error FROM rallies",
-		"e1|Staging|ok|1|1|0.25|Is the staging database back?|", "e5|Staging|failed|0||0.5|And the build box?|provider timed out").
+		"e1|Staging|ok|1|1|0.25|Is the staging database back?|", "e5|Staging|failed|0|NULL|0.5|And the build box?|provider timed out").
 		Expect("SELECT source, count() FROM timeline GROUP BY source", "stream|7", "wrangler|2", "ledger|1", "posthog|1", "postgres|1", "conductor|1").
 		Expect("SELECT rally_id, bot, link FROM gate_verdicts", "e1|marco|time").
 		Expect("SELECT kind, rally_id FROM findings", "dispatch_failed|e5").

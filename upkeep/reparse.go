@@ -115,7 +115,7 @@ func (r *reparser) endInvocation(ctx context.Context) error {
 			text = append(append(text, e.Raw...), '\n')
 		}
 	}
-	read := r.read(text, normalize.Input{Source: normalize.Wrangler, Zone: time.UTC})
+	read := r.readAnyDate(text, &normalize.Input{Source: normalize.Wrangler, Zone: time.UTC})
 	for i := range stored {
 		at := slices.IndexFunc(read, func(e normalize.Event) bool { return e.Ordinal == stored[i].Ordinal })
 		if at < 0 || (read[at].Kind == "exception") != (stored[i].Kind == "exception") {

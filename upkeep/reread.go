@@ -39,6 +39,15 @@ func (r *rereader) read(text []byte, in normalize.Input) (events []normalize.Eve
 	return events
 }
 
+// readAnyDate is for a record whose time is known, so that any order of day and month will do.
+func (r *rereader) readAnyDate(text []byte, in *normalize.Input) []normalize.Event {
+	if events := r.read(text, *in); len(events) > 0 {
+		return events
+	}
+	in.DateOrder = "mdy"
+	return r.read(text, *in)
+}
+
 func cloned(e normalize.Event) normalize.Event {
 	size := len(e.Trace) + len(e.Thread) + len(e.Agent) + len(e.Message) + len(e.Raw) + len(e.EntryID)
 	for _, a := range e.Attrs {
@@ -80,11 +89,7 @@ func (r *rereader) again(stored *normalize.Event) (fresh normalize.Event, ok boo
 	if stored.Source == normalize.Postgres {
 		in.Name = stored.Kind
 	}
-	read := r.read(stored.Raw, in)
-	if len(read) == 0 {
-		in.DateOrder = "mdy"
-		read = r.read(stored.Raw, in)
-	}
+	read := r.readAnyDate(stored.Raw, &in)
 	if len(read) != 1 {
 		return fresh, false
 	}

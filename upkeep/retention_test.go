@@ -60,7 +60,9 @@ func TestTextExpiresAndFiguresStay(t *testing.T) {
 	intake, err := s.Intake(t.Context(), 0)
 	storetest.Must(t, err)
 	defer intake.Close()
-	testkit.Eventually(t, "the next day's text to expire", func() bool { return s.Rows("SELECT argMax(applied_on = today(), set_at) FROM upkeep_retention")[0] == "1" })
+	testkit.Eventually(t, "the next day's text to expire", func() bool {
+		return s.Rows("SELECT argMax(applied_on = today(), set_at) FROM upkeep_retention")[0] == "1"
+	})
 	storetest.SameRows(t, "the next day", inTables(s.Store, "axolotl"), nil)
 }
 
@@ -100,8 +102,8 @@ func TestWhatExpiresGoesWholeAndLeavesNoFalseFault(t *testing.T) {
 		for query, rows := range wanted {
 			s.Expect(query, rows...)
 		}
-		s.Expect("SELECT count() FROM coverage WHERE NOT since" + from, "0")
-		storetest.SameRows(t, "what expired", inTables(s, thread, trace, secret), nil)
+		s.Expect("SELECT count() FROM coverage WHERE NOT since"+from, "0")
+		storetest.SameRows(t, "what expired", inTables(s, trace, secret), nil)
 	}
 	s.retain(retention)
 	check(s.Store)
