@@ -2,19 +2,70 @@ package upkeep
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"rallylog/internal/moment"
 	"rallylog/normalize"
+	"rallylog/sinks/clickhouse"
 	"rallylog/sinks/pack"
 )
 
 // ClickHouse would store a time outside these, in Unix milliseconds, as another date, or fail to derive from it.
 var earliest, latest = moment.Earliest.UnixMilli(), moment.Latest.UnixMilli()
 
-// Admit returns what may be stored of a pack. Unless something was erased, or a time is absurd or expired, that is p, unread.
-func (k *Keeper) Admit(p *pack.Pack) *pack.Pack {
+// Load is a clickhouse.Load of only what may be stored.
+type Load struct {
+	keeper *Keeper
+	load   *clickhouse.Load
+	err    error
+}
+
+// NewLoad starts the load of a round.
+func (k *Keeper) NewLoad(ctx context.Context) *Load {
+	return &Load{keeper: k, load: k.client.NewLoad(ctx, k.refresher.Round())}
+}
+
+// Add takes over p. It returns false if the load has failed, and then Finish tells why.
+func (l *Load) Add(ctx context.Context, p *pack.Pack) bool {
+	if k := l.keeper; k.marks.studyAll(p) {
+		if l.err = l.load.Finish(); l.err == nil {
+			l.err = k.sweepFor(ctx, p)
+		}
+		if l.load = k.client.NewLoad(ctx, k.refresher.Round()); l.err != nil {
+			return false
+		}
+	}
+	return l.load.Add(l.keeper.admit(p))
+}
+
+// Finish returns once every row is synced to disk.
+func (l *Load) Finish() error { return errors.Join(l.err, l.load.Finish()) }
+
+// sweepFor erases the stored events that a pack shows to be erased. That must come before the pack
+// is loaded: its anonymous copy of a stored charge would hide the original, and both would count.
+func (k *Keeper) sweepFor(ctx context.Context, p *pack.Pack) error {
+	for k.marks.studyAll(p) {
+		if err := k.sweep(ctx); err != nil {
+			return fmt.Errorf("erase what new events led to: %v", err) //nolint:errorlint // It must not pass for a refusal of the pack.
+		}
+	}
+	return nil
+}
+
+// studyAll reports whether some marks are not stored yet. Any event may show that one before it is erased.
+func (m *marks) studyAll(p *pack.Pack) bool {
+	for known := -1; !m.none() && known != len(m.fresh); {
+		known = len(m.fresh)
+		_ = p.Replay(sink{event: m.study})
+	}
+	return len(m.fresh) > 0
+}
+
+// admit returns what may be stored of a pack that was studied. Unless something
+// was erased, or a time is absurd or expired, that is p itself, unread.
+func (k *Keeper) admit(p *pack.Pack) *pack.Pack {
 	first, last := pack.EventTable.Times(p.Events, "ts")
 	since, _ := pack.SpanTable.Times(p.Spans, "since")
 	_, until := pack.SpanTable.Times(p.Spans, "until")
@@ -28,8 +79,6 @@ func (k *Keeper) Admit(p *pack.Pack) *pack.Pack {
 	}
 
 	defer p.Release()
-	// A line may show that an event before it is erased.
-	_ = p.Replay(sink{event: k.marks.study})
 	var admitted pack.Builder
 	reject := func(r *normalize.Reject) {
 		if k.marks.none() || !k.marks.namedIn(r) {
@@ -54,15 +103,4 @@ func (k *Keeper) Admit(p *pack.Pack) *pack.Pack {
 		},
 	})
 	return admitted.Done()
-}
-
-// Tidy follows a round: it erases and expires what the round, or the date, has made due.
-func (k *Keeper) Tidy(ctx context.Context) error {
-	if err := k.sweep(ctx); err != nil {
-		return fmt.Errorf("erase: %w", err)
-	}
-	if err := k.expire(ctx); err != nil {
-		return fmt.Errorf("expire: %w", err)
-	}
-	return nil
 }

@@ -94,7 +94,8 @@ func (k *Keeper) Backup(ctx context.Context, to io.Writer, extras Extras) (m Man
 		func() error { return k.readSpans(ctx, everything, nil, packs.Span) },
 		func() error {
 			return extras.Queued(func(p *pack.Pack) error {
-				p = k.Admit(p)
+				k.marks.studyAll(p)
+				p = k.admit(p)
 				m.Events, m.Rejects = m.Events+int64(p.Events.Rows), m.Rejects+int64(p.Rejects.Rows)
 				return p.Replay(packs)
 			})

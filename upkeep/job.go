@@ -169,7 +169,7 @@ func (k *Keeper) reload(ctx context.Context, params clickhouse.Params) error {
 		return err
 	})
 	if err = errors.Join(err, load.Finish()); clickhouse.Refused(err) {
-		err = k.LoadApart(ctx, packs)
+		err = k.loadApart(ctx, packs)
 	}
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package upkeep
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -96,7 +97,7 @@ const nearby = 24 * 60 * 60 * 1000
 
 // learn marks an id that was seen at some time, unless it is marked already.
 func (m *marks) learn(kind markKind, id []byte, at int64) {
-	if len(id) == 0 || m.has(id, kind) {
+	if len(id) == 0 || m.has(id, kind) || bytes.HasPrefix(id, []byte(standInPrefix)) {
 		return
 	}
 	d := digestOf(id)

@@ -29,6 +29,17 @@ const doubtAfter = 20
 // LoadApart loads packs of which ClickHouse has refused something. Each event
 // that it refuses on its own goes to the rejects, and the rest are stored.
 func (k *Keeper) LoadApart(ctx context.Context, packs Packs) error {
+	return k.loadApart(ctx, func(use func(*pack.Pack) error) error {
+		return packs(func(p *pack.Pack) error {
+			if err := k.sweepFor(ctx, p); err != nil {
+				return err
+			}
+			return use(k.admit(p))
+		})
+	})
+}
+
+func (k *Keeper) loadApart(ctx context.Context, packs Packs) error {
 	s := sieve{Keeper: k}
 	// Whole packs go first, so that what they prove of the tables is known.
 	var refused []bool

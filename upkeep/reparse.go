@@ -53,10 +53,12 @@ func (k *Keeper) Reparse(ctx context.Context, mapping *normalize.Mapping, dry bo
 		return r.Reparsed, err
 	}
 	k.marks.fresh, k.marks.reach, k.expiredOn = learnt, reach, time.Time{}
-	if err := k.Tidy(ctx); err != nil {
-		return r.Reparsed, err
+	for _, tidy := range []func(context.Context) error{k.sweep, k.Expire, k.shred} {
+		if err := tidy(ctx); err != nil {
+			return r.Reparsed, err
+		}
 	}
-	return r.Reparsed, k.shred(ctx)
+	return r.Reparsed, nil
 }
 
 func (r *reparser) event(ctx context.Context, stored *normalize.Event) error {

@@ -54,7 +54,7 @@ func (k *Keeper) Retain(ctx context.Context, r Retention) error {
 	if err := k.saveRetention(ctx, time.Unix(0, 0).UTC()); err != nil || r == (Retention{}) {
 		return err
 	}
-	if err := k.expire(ctx); err != nil {
+	if err := k.Expire(ctx); err != nil {
 		return err
 	}
 	return k.shred(ctx)
@@ -66,8 +66,8 @@ func (k *Keeper) saveRetention(ctx context.Context, expiredOn time.Time) error {
 		clickhouse.Params{"text": k.retention.TextDays, "all": k.retention.AllDays, "on": expiredOn.Format(time.DateOnly)})
 }
 
-// expire may be cut short: it counts as done only at its end.
-func (k *Keeper) expire(ctx context.Context) error {
+// Expire does nothing unless the day has turned, or old records have been loaded, since it last came to its end.
+func (k *Keeper) Expire(ctx context.Context) error {
 	on := today()
 	if k.retention == (Retention{}) || !k.expiredOn.Before(on) {
 		return nil
@@ -81,7 +81,7 @@ func (k *Keeper) expire(ctx context.Context) error {
 		err = k.expireText(ctx, tables)
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("apply the retention: %w", err)
 	}
 	return k.saveRetention(ctx, on)
 }

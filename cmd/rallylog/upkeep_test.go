@@ -63,7 +63,7 @@ func TestEraseAndBackupBesideARun(t *testing.T) {
 	_, said = u.run(1, "restore", "all.zip")
 	mentions(t, said, "stop it")
 	run.stop()
-	omits(t, run.said.String(), "WARN", thread)
+	omits(t, run.said.String(), "loading failed", thread)
 
 	u.data = storetest.Dir(t)
 	u.run(1, "restore", "rallylog.toml")

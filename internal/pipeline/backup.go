@@ -19,16 +19,7 @@ func (s *Store) Backup(ctx context.Context, to io.Writer, library string) (manif
 			return err
 		}
 		delete(checkpoints, restoringKey)
-		queued := func(use func(*pack.Pack) error) error {
-			return intake.Bus.Queued(ctx, func(delivery bus.Delivery) error {
-				p, err := unpack(delivery)
-				if err != nil {
-					return err
-				}
-				return use(p)
-			})
-		}
-		manifest, err = keeper.Backup(ctx, to, upkeep.Extras{Checkpoints: checkpoints, Queued: queued, Library: library})
+		manifest, err = keeper.Backup(ctx, to, upkeep.Extras{Checkpoints: checkpoints, Queued: unpacked(ctx, intake.Bus.Queued), Library: library})
 		return err
 	})
 	return manifest, err
@@ -89,11 +80,10 @@ func requireEmpty(ctx context.Context, keeper *upkeep.Keeper, queue *bus.Bus) er
 	} else if !empty {
 		return errNotEmpty
 	}
-	return queue.Queued(ctx, func(delivery bus.Delivery) error {
-		p, err := unpack(delivery)
-		if err == nil && p.Events.Rows+p.Rejects.Rows > 0 {
-			err = errNotEmpty
+	return unpacked(ctx, queue.Queued)(func(p *pack.Pack) error {
+		if p.Events.Rows+p.Rejects.Rows > 0 {
+			return errNotEmpty
 		}
-		return err
+		return nil
 	})
 }

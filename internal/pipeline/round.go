@@ -56,7 +56,7 @@ func (r *rounds) next(ctx context.Context) error {
 	}
 	first, err := r.reader.First(ctx)
 	if errors.Is(err, bus.ErrNoPack) {
-		err = cmp.Or(r.keeper.Tidy(ctx), err)
+		err = cmp.Or(r.keeper.Expire(ctx), err)
 	}
 	if err != nil {
 		return err
@@ -65,11 +65,11 @@ func (r *rounds) next(ctx context.Context) error {
 	if err := r.lease.Confirm(ctx); err != nil {
 		return err
 	}
-	load := r.client.NewLoad(ctx, r.refresher.Round())
+	load := r.keeper.NewLoad(ctx)
 	events, err := r.fill(ctx, load, first)
 	loadErr := load.Finish()
 	if err == nil && clickhouse.Refused(loadErr) {
-		loadErr = r.keeper.LoadApart(ctx, r.again(ctx))
+		loadErr = r.keeper.LoadApart(ctx, unpacked(ctx, r.reader.Again))
 	}
 	if err := errors.Join(err, loadErr); err != nil {
 		return err
@@ -78,7 +78,7 @@ func (r *rounds) next(ctx context.Context) error {
 	if err := r.refresher.Refresh(ctx, events, r.lease.Confirm); err != nil {
 		return err
 	}
-	if err := r.keeper.Tidy(ctx); err != nil {
+	if err := r.keeper.Expire(ctx); err != nil {
 		return err
 	}
 	r.work.rounds.Add(1)
@@ -95,21 +95,8 @@ func (r *rounds) prepare(ctx context.Context) (err error) {
 	return err
 }
 
-// again is the packs of this round, read anew from the queue.
-func (r *rounds) again(ctx context.Context) upkeep.Packs {
-	return func(use func(*pack.Pack) error) error {
-		return r.reader.Again(ctx, func(delivery bus.Delivery) error {
-			p, err := unpack(delivery)
-			if err != nil {
-				return err
-			}
-			return use(r.keeper.Admit(p))
-		})
-	}
-}
-
 // fill adds packs to the load until the round has enough.
-func (r *rounds) fill(ctx context.Context, load *clickhouse.Load, delivery bus.Delivery) (events int, err error) {
+func (r *rounds) fill(ctx context.Context, load *upkeep.Load, delivery bus.Delivery) (events int, err error) {
 	var size int
 	var awaitedSince time.Time
 	for {
@@ -123,7 +110,7 @@ func (r *rounds) fill(ctx context.Context, load *clickhouse.Load, delivery bus.D
 		}
 		drained := !delivery.More && delivery.Last
 		overdue := !awaitedSince.IsZero() && time.Since(awaitedSince) > roundLinger
-		if !load.Add(r.keeper.Admit(p)) || drained || overdue || events >= roundEvents || size >= roundBytes {
+		if !load.Add(ctx, p) || drained || overdue || events >= roundEvents || size >= roundBytes {
 			return events, nil
 		}
 		wait, cancel := context.WithTimeout(ctx, roundLinger)
@@ -151,4 +138,17 @@ func unpack(delivery bus.Delivery) (*pack.Pack, error) {
 		Raw: base64.StdEncoding.AppendEncode(nil, normalize.Mask(delivery.Data)),
 	})
 	return &builder.Pack, nil
+}
+
+// unpacked returns the packs that read gives out.
+func unpacked(ctx context.Context, read func(context.Context, func(bus.Delivery) error) error) upkeep.Packs {
+	return func(use func(*pack.Pack) error) error {
+		return read(ctx, func(delivery bus.Delivery) error {
+			p, err := unpack(delivery)
+			if err != nil {
+				return err
+			}
+			return use(p)
+		})
+	}
 }
