@@ -25,12 +25,12 @@ func (s *Store) Tend(ctx context.Context, work func(*upkeep.Keeper, *Intake) err
 		return err
 	}
 	defer client.Close()
-	claim, err := queue.AwaitLease(ctx, bus.Tending)
+	claim, err := queue.AwaitLease(ctx, bus.Tending, Patience)
 	if err != nil {
 		return err
 	}
 	defer claim.Release()
-	lease, err := queue.AwaitLease(ctx, bus.Loading)
+	lease, err := queue.AwaitLease(ctx, bus.Loading, Patience)
 	if err != nil {
 		return err
 	}

@@ -25,14 +25,14 @@ func pause(ctx context.Context) error {
 	}
 }
 
-// AwaitLease returns once the role is free, and this process has it.
-func (b *Bus) AwaitLease(ctx context.Context, role Role) (*Lease, error) {
-	for {
+// AwaitLease returns once this process has the role. It gives up after patience if the holder says that it is in trouble.
+func (b *Bus) AwaitLease(ctx context.Context, role Role, patience time.Duration) (*Lease, error) {
+	for started := time.Now(); ; {
 		lease, holder, err := b.TryLease(ctx, role, func() []byte { return nil })
 		if lease != nil || err != nil {
 			return lease, err
 		}
-		if len(holder.Answer) > 0 {
+		if len(holder.Answer) > 0 && time.Since(started) > patience {
 			return nil, fmt.Errorf("in another rallylog process: %s", holder.Answer)
 		}
 		if err := pause(ctx); err != nil {
