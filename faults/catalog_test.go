@@ -34,8 +34,8 @@ var catalog = []fault{
 	{"kill-migration", either, false, (*rig).underLoad}, // newRig has done it.
 	{"cut-nats", outside, false, func(r *rig) { r.cut(r.natsLink) }},
 	{"cut-clickhouse", outside, false, func(r *rig) { r.cut(r.clickhouseLink) }},
-	{"stall-nats", outside, true, func(r *rig) { r.underLoad(); r.natsLink.stall() }},
-	{"stall-clickhouse", outside, true, func(r *rig) { r.underLoad(); r.clickhouseLink.stall() }},
+	{"stall-nats", outside, true, func(r *rig) { r.stall(r.natsLink) }},
+	{"stall-clickhouse", outside, true, func(r *rig) { r.stall(r.clickhouseLink) }},
 	{"lose-reply", outside, false, (*rig).loseReply},
 	{"slow-insert", outside, true, (*rig).slowInsert},
 	{"late-statement", outside, true, (*rig).lateStatement},
@@ -120,6 +120,14 @@ func (r *rig) cut(l *link) {
 	l.SetDown(true)
 	r.pause(2 * time.Second)
 	l.SetDown(false)
+}
+
+// stall waits for the runs to get over it, since a later fault might do that for them.
+func (r *rig) stall(l *link) {
+	r.feed()
+	r.pause(feedTime / 2)
+	l.stall()
+	r.awaitLoaded()
 }
 
 // atAnInsert springs on one of the next round's inserts, be it of events or of derived rows.
