@@ -47,12 +47,17 @@ func (in Investigator) Diagnose(ctx context.Context, prefix string, at time.Time
 	if d.Rally, err = in.lastRally(ctx, thread, at, d.JudgedAt, at.Before(*lastEntryAt)); err != nil {
 		return d, err
 	}
-	if err := in.tell(ctx, &d.Story); err != nil {
-		return d, err
-	}
 	r := d.Rally
 	params := clickhouse.Params{"thread": thread, "rally": r.ID, "since": r.StartedAt, "until": r.EndedAt.Add(aftermath), "at": at}
-	around, err := in.events(ctx, "surroundings", params)
+	var around []Event
+	err = together(ctx,
+		func(ctx context.Context) error { return in.tell(ctx, &d.Story) },
+		func(ctx context.Context) (err error) {
+			around, err = in.events(ctx, "surroundings", params)
+			return err
+		},
+		func(ctx context.Context) (err error) { d.Cause, err = in.cause(ctx, r); return err },
+		func(ctx context.Context) (err error) { d.Findings, err = in.findingsAround(ctx, params); return err })
 	if err != nil {
 		return d, err
 	}
@@ -62,14 +67,32 @@ func (in Investigator) Diagnose(ctx context.Context, prefix string, at time.Time
 	d.Events = slices.DeleteFunc(append(d.Events, around...), func(e Event) bool { return e.Time.After(at) })
 	slices.SortStableFunc(d.Events, func(a, b Event) int { return a.Time.Compare(b.Time) })
 	d.Stage = stage(d.Story)
-	if d.Cause, err = in.cause(ctx, r); err != nil {
-		return d, err
-	}
-	if d.Findings, err = in.findings(ctx, "rally_findings", params); err != nil {
-		return d, err
-	}
 	d.alignFindings()
 	return d, nil
+}
+
+const mostFindings = 20
+
+// findingsAround asks apart for the thread's findings, of any time, and the platform's, of the rally's time. Those on a rally come first.
+func (in Investigator) findingsAround(ctx context.Context, params clickhouse.Params) ([]Finding, error) {
+	ofThread := queries.Scope{Threads: "thread_id = {thread:String}", Platform: "false"}
+	ofPlatform := queries.Scope{Threads: "thread_id = ''", Rallies: "false", Since: queries.SinceParam, Until: "addMilliseconds(" + queries.UntilParam + ", 1)", Lasting: true}
+	var own, others []Finding
+	err := together(ctx,
+		func(ctx context.Context) (err error) {
+			own, err = in.findings(ctx, "rally_findings", ofThread, params)
+			return err
+		},
+		func(ctx context.Context) (err error) {
+			others, err = in.findings(ctx, "rally_findings", ofPlatform, params)
+			return err
+		})
+	if at := slices.IndexFunc(own, func(f Finding) bool { return !f.OnRally }); at >= 0 {
+		own, others = own[:at:at], append(others, own[at:]...)
+	}
+	slices.SortStableFunc(others, func(a, b Finding) int { return a.Time.Compare(b.Time) })
+	own = append(own, others...)
+	return own[:min(len(own), mostFindings)], err
 }
 
 // lastRally works the rally out again, by the rules that derived it, if the thread went on after at.

@@ -10,22 +10,33 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"rallylog/queries"
 	"rallylog/sinks/clickhouse"
 )
 
 // Investigator answers from one store.
 type Investigator struct {
-	client      *clickhouse.Client
-	forFindings func(context.Context) (*clickhouse.Client, error)
+	client         *clickhouse.Client
+	beforeFindings func(context.Context) error
 }
 
-// New needs only read-only clients. It asks forFindings for the one through which to read findings.
-func New(client *clickhouse.Client, forFindings func(context.Context) (*clickhouse.Client, error)) Investigator {
-	return Investigator{client, forFindings}
+// New needs only a read-only client. It calls beforeFindings whenever it is about to read findings.
+func New(client *clickhouse.Client, beforeFindings func(context.Context) error) Investigator {
+	return Investigator{client, beforeFindings}
 }
 
 func sql(name string) string { return queries.BuiltIn("forensics/" + name).SQL }
+
+// together runs tasks side by side, since ClickHouse plans each statement on one core.
+func together(ctx context.Context, tasks ...func(context.Context) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, task := range tasks {
+		group.Go(func() error { return task(ctx) })
+	}
+	return group.Wait()
+}
 
 // IDKinds are what Resolve can find.
 var IDKinds = []string{"rally", "thread", "trace"}

@@ -17,21 +17,18 @@ import (
 
 const reportedThreads = 20
 
-// report is a Markdown document. Whatever comes from the store goes in through a table, or output.Markdown.
+// report is a Markdown document, or a section of one. Whatever comes from the store goes in through a table, or output.Markdown.
 type report struct {
 	bytes.Buffer
 	client *clickhouse.Client
 	period clickhouse.Params
+	found  *strings.Replacer
 }
 
 // Report returns an incident report on a period, in Markdown.
 func (in Investigator) Report(ctx context.Context, since, until time.Time) (string, error) {
-	client, err := in.forFindings(ctx)
-	if err != nil {
-		return "", err
-	}
-	r := &report{client: client, period: clickhouse.Params{"since": since, "until": until, "thread": ""}}
 	earlier := since.Add(-until.Sub(since))
+	r := &report{client: in.client, period: clickhouse.Params{"since": since, "until": until, "earlier": earlier, "thread": ""}}
 	stamp := func(at time.Time) string { return at.UTC().Format(time.RFC3339) }
 	fmt.Fprintf(r, "# Incident report\n\nFrom %s to %s, against the period from %s.\n", stamp(since), stamp(until), stamp(earlier))
 	first, _, err := in.Extent(ctx)
@@ -41,26 +38,37 @@ func (in Investigator) Report(ctx context.Context, since, until time.Time) (stri
 	if first.After(earlier) {
 		fmt.Fprintf(r, "The store begins only at %s, so what came before is undercounted.\n", stamp(first))
 	}
+	scope := queries.Scope{Since: "{earlier:DateTime64(3, 'UTC')}", Until: queries.UntilParam, Lasting: true}
+	if r.found, err = in.FindingsIn(ctx, scope, r.period); err != nil {
+		return "", err
+	}
+	var parts []*report
+	var tasks []func(context.Context) error
 	for _, section := range []struct {
 		title string
-		write func(context.Context) error
+		write func(*report, context.Context) error
 	}{
-		{"What changed", r.table(sql("report_changes"), "NULL is unknown: no record, and no source that covers the time.")},
-		{"Findings", r.findings},
-		{"Threads affected", r.threads},
-		{"Money", r.table(queries.BuiltIn("ledger_vs_posthog").SQL, "Each trace's ledger rows, against its PostHog events.")},
-		{"Blind spots", r.table(queries.BuiltIn("blind_spots").SQL, "What is missing from these times proves nothing. An imported file covers only its first record to its last.")},
+		{"What changed", table(sql("report_changes"), "NULL is unknown: no record, and no source that covers the time.")},
+		{"Findings", (*report).findings},
+		{"Threads affected", (*report).threads},
+		{"Money", table(queries.BuiltIn("ledger_vs_posthog").SQL, "Each trace's ledger rows, against its PostHog events.")},
+		{"Blind spots", table(queries.BuiltIn("blind_spots").SQL, "What is missing from these times proves nothing. An imported file covers only its first record to its last.")},
 	} {
-		fmt.Fprintf(r, "\n## %s\n\n", section.title)
-		if err := section.write(ctx); err != nil {
-			return "", err
-		}
+		part := &report{client: r.client, period: r.period, found: r.found}
+		fmt.Fprintf(part, "\n## %s\n\n", section.title)
+		parts, tasks = append(parts, part), append(tasks, func(ctx context.Context) error { return section.write(part, ctx) })
+	}
+	if err := together(ctx, tasks...); err != nil {
+		return "", err
+	}
+	for _, part := range parts {
+		r.Write(part.Bytes())
 	}
 	return r.String(), nil
 }
 
-func (r *report) table(statement, note string) func(context.Context) error {
-	return func(ctx context.Context) error {
+func table(statement, note string) func(*report, context.Context) error {
+	return func(r *report, ctx context.Context) error {
 		rows, err := r.client.Query(ctx, statement, r.period)
 		if err != nil {
 			return err
@@ -92,7 +100,7 @@ func (r *report) findings(ctx context.Context) error {
 		ExampleRally string    `ch:"example_rally"`
 		Advice       string    `ch:"what_to_do"`
 	}
-	if err := r.client.Select(ctx, &kinds, sql("report_findings"), r.period); err != nil {
+	if err := r.client.Select(ctx, &kinds, r.found.Replace(sql("report_findings")), r.period); err != nil {
 		return err
 	}
 	if len(kinds) == 0 {
@@ -128,7 +136,7 @@ func (r *report) threads(ctx context.Context) error {
 		Cost    *decimal.Decimal `ch:"usd"`
 		Kinds   []string         `ch:"kinds"`
 	}
-	if err := r.client.Select(ctx, &threads, sql("report_threads"), r.period); err != nil {
+	if err := r.client.Select(ctx, &threads, r.found.Replace(sql("report_threads")), r.period); err != nil {
 		return err
 	}
 	if len(threads) == 0 {

@@ -61,7 +61,7 @@ func (in Investigator) DiagnoseSession(ctx context.Context, prefix string) (d Se
 	if d.Events, err = in.events(ctx, "session_events", params); err != nil {
 		return d, err
 	}
-	d.Findings, err = in.findings(ctx, "session_findings", params)
+	d.Findings, err = in.findings(ctx, "session_findings", about("", d.Trace), params)
 	return d, err
 }
 

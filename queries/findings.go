@@ -18,15 +18,17 @@ var Severities = []string{"critical", "error", "warning", "info"}
 //	-- advice: What to do, unless the SELECT says
 type Kind struct {
 	Name, Severity, Advice string
-	// SQL gives every column of the findings view.
-	SQL string
+	// text is the file's SELECT.
+	text string
 }
 
-// A name that the file's SELECT lacks falls back on the WITH. Times and ids pass
-// through untouched, so that a filter on them still reaches an index.
+const oneLineSummary = `replaceRegexpAll(leftUTF8(ifNull(summary, ''), 300), '\\s+', ' ')`
+
+// A name that the SELECT of a user's file lacks falls back on the WITH. Times and ids
+// pass through untouched, so that a filter on them still reaches an index.
 const kindTemplate = `SELECT * FROM (
 WITH CAST(NULL, 'Nullable(DateTime64(3, \'UTC\'))') AS ended_at, '' AS thread_id, '' AS rally_id, '' AS trace_id, %[3]s AS advice, CAST([], 'Array(UUID)') AS evidence
-SELECT * FROM (SELECT ts, ended_at, %[1]s, %[2]s, thread_id, rally_id, trace_id, replaceRegexpAll(leftUTF8(ifNull(summary, ''), 300), '\\s+', ' '), advice, evidence FROM (
+SELECT * FROM (SELECT ts, ended_at, %[1]s, %[2]s, thread_id, rally_id, trace_id, ` + oneLineSummary + `, advice, evidence FROM (
 %[4]s
 )))`
 
@@ -39,8 +41,7 @@ func kindOf(f file) (Kind, error) {
 	if !slices.Contains(Severities, severity) {
 		return Kind{}, fmt.Errorf("%s.sql: the severity %q is not one of %s", f.name, severity, strings.Join(Severities, ", "))
 	}
-	body := strings.TrimRight(f.text, "; \t\r\n")
-	return Kind{f.name, severity, f.directive("advice"), fmt.Sprintf(kindTemplate, Quote(f.name), Quote(severity), Quote(f.directive("advice")), body)}, nil
+	return Kind{f.name, severity, f.directive("advice"), strings.TrimRight(f.text, "; \t\r\n")}, nil
 }
 
 func kindsOf(found []file) (kinds []Kind, err error) {
@@ -72,11 +73,11 @@ func OwnKinds(folder string) ([]Kind, error) {
 	return kindsOf(found)
 }
 
-// Union is a SELECT of all that the kinds find.
+// Union is a SELECT of all that a user's kinds find.
 func Union(kinds []Kind) string {
 	selects := []string{noFindings}
 	for _, kind := range kinds {
-		selects = append(selects, kind.SQL)
+		selects = append(selects, fmt.Sprintf(kindTemplate, Quote(kind.Name), Quote(kind.Severity), Quote(kind.Advice), kind.text))
 	}
 	return strings.Join(selects, "\nUNION ALL\n")
 }
@@ -101,6 +102,8 @@ func (k Kind) Trial() string {
 	return "SELECT CAST(ts, 'DateTime64(3)'), CAST(evidence, 'Array(UUID)'), * FROM (" + Union([]Kind{k}) + ") LIMIT 0"
 }
 
+var findingNames = []string{"ts", "ended_at", "kind", "severity", "thread_id", "rally_id", "trace_id", "summary", "advice", "evidence"}
+
 const findingColumns = `
     ts DateTime64(3, 'UTC') COMMENT 'When the fault began',
     ended_at Nullable(DateTime64(3, 'UTC')) COMMENT 'When it healed; NULL if it has not, or cannot',
@@ -116,9 +119,14 @@ const findingColumns = `
 
 // findingsViews leaves the user's kinds as they are, so that a broken file of theirs can never stop a load.
 func findingsViews() []string {
+	const view = "CREATE OR REPLACE VIEW %s (%s) AS\n%s\nCOMMENT '%s'"
+	const anyThread = "{thread:String} = ''"
+	between := Scope{Since: SinceParam, Until: UntilParam, Threads: "(" + anyThread + " OR thread_id = {thread:String})", Platform: "(" + anyThread + ")"}
 	return []string{
 		"CREATE VIEW IF NOT EXISTS " + ownFindings(nil, ""),
-		fmt.Sprintf("CREATE OR REPLACE VIEW findings (%s) AS\n(%s\nUNION ALL\nSELECT * FROM own_findings)\nCOMMENT 'One row per fault found'", findingColumns, Union(Kinds())),
+		fmt.Sprintf(view, "findings", findingColumns, Scope{}.Findings(), "One row per fault found"),
+		fmt.Sprintf(view, "findings_between", findingColumns, between.Findings(),
+			"The findings that began from since to until, and earlier critical ones that have not ended. It takes since, until and thread, which may be empty"),
 	}
 }
 

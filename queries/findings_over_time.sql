@@ -4,6 +4,7 @@
 -- param: thread = '' -- only this thread
 -- param: kind = '' -- only this kind
 SELECT toStartOfInterval(ts, toIntervalMinute({minutes:UInt32})) AS period, severity, count() AS findings
-FROM findings WHERE ts >= {since:DateTime64(3, 'UTC')} AND ts < {until:DateTime64(3, 'UTC')} AND ({thread:String} = '' OR thread_id = {thread:String}) AND ({kind:String} = '' OR kind = {kind:String})
+FROM findings_between(since = {since:DateTime64(3, 'UTC')}, until = {until:DateTime64(3, 'UTC')}, thread = {thread:String})
+WHERE ts >= {since:DateTime64(3, 'UTC')} AND ({kind:String} = '' OR kind = {kind:String})
 GROUP BY period, severity
 ORDER BY period, severity

@@ -208,6 +208,25 @@ var plantings = []struct {
 		}
 	}, []string{"ledger_stopped||120|720|The ledger recorded nothing for 5 traces"}},
 
+	{"the ledger never resumes", func(s *scene) {
+		s.cover(normalize.Ledger, 0, 20*minute)
+		for i := range 7 {
+			answered(s.at(time.Duration(i)*2*minute).Thread(fmt.Sprint(i)), "r", fmt.Sprint(i))
+			if i == 0 {
+				s.Charge(sample.InLedger, "0", "reply", 1000)
+			}
+		}
+	}, []string{"ledger_stopped||120|NULL|The ledger recorded nothing for 6 traces"}},
+
+	{"spend jumps after a rest", func(s *scene) {
+		thread := s.Thread("t")
+		for i, cents := range []int64{20, 20, 20, 100} {
+			answered(thread.After(sample.Start.AddDate(0, 0, 3*i).Sub(s.Now)), fmt.Sprint(i), fmt.Sprint(i))
+			s.Charge(sample.InBoth, fmt.Sprint(i), "reply", cents*10_000)
+		}
+		s.see("threads", sample.Object{"id": "t", "house_id": "h1"})
+	}, []string{"spend_jump|t|777601|781200|The thread spent $1", "spend_jump||777601|781200|The house h1"}},
+
 	{"spend jumps", func(s *scene) {
 		for id, hours := range map[string][]int64{"jump": {20, 20, 20, 100}, "rise": {20, 20, 20, 99}, "pennies": {1, 1, 1, 40}, "young": {20, 20, 900}} {
 			thread := s.Thread(id)
@@ -227,6 +246,14 @@ var plantings = []struct {
 			s.Charge(sample.InLedger, fmt.Sprint("request", i), "reply", 1000)
 		}
 	}, []string{"field_mapping||60|NULL|Almost no trace matches between the ledger and PostHog, or the streams and the ledger"}},
+
+	{"a wrong trace field for days", func(s *scene) {
+		for i := range 30 {
+			s.at(time.Duration(i/10)*24*time.Hour + time.Duration(i%10)*minute)
+			s.Charge(sample.InPostHog, fmt.Sprint("trace", i), "reply", 1000)
+			s.Charge(sample.InLedger, fmt.Sprint(map[bool]string{true: "request", false: "trace"}[i < 20], i), "reply", 1000)
+		}
+	}, []string{"field_mapping||0|86940|Almost no trace matches between the ledger and PostHog"}},
 
 	{"the conductor's log", func(s *scene) {
 		s.at(10*minute).Conduct("warn", "[loop] event loop frozen for ~240s")
@@ -310,6 +337,7 @@ func TestFindings(t *testing.T) {
 				}
 			}
 			storetest.SameRows(t, "findings", got, planting.want)
+			checkScopes(t, store)
 		})
 	}
 	for _, kind := range queries.Kinds() {

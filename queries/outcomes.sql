@@ -5,7 +5,7 @@
 SELECT
     toStartOfInterval(started_at, toIntervalMinute({minutes:UInt32})) AS period, outcome, count() AS rallies,
     round(100 * rallies / sum(rallies) OVER (PARTITION BY period), 1) AS percent
-FROM rallies
+FROM bare_rallies
 WHERE started_at >= {since:DateTime64(3, 'UTC')} AND started_at < {until:DateTime64(3, 'UTC')}
     AND ({thread:String} = '' OR thread_id = {thread:String})
 GROUP BY period, outcome

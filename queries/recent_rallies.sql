@@ -4,7 +4,7 @@
 -- param: outcome = '' -- only this outcome
 -- param: limit = 50 -- most rows
 SELECT started_at, rally_id, thread_id, outcome, replies, gate_yes, gate_no, cost_usd, duration_ms, prompt
-FROM rallies
+FROM bare_rallies
 WHERE started_at >= {since:DateTime64(3, 'UTC')} AND started_at < {until:DateTime64(3, 'UTC')}
     AND ({thread:String} = '' OR thread_id = {thread:String})
     AND ({outcome:String} = '' OR outcome = {outcome:String})

@@ -78,13 +78,7 @@ func Find(all []Saved, name string) (Saved, error) {
 }
 
 // BuiltIn returns the built-in query that has this name, which may start with a folder.
-func BuiltIn(name string) Saved {
-	text, err := files.ReadFile(name + ".sql")
-	if err != nil {
-		panic(err) // Callers name an embedded file.
-	}
-	return Parse(name, string(text))
-}
+func BuiltIn(name string) Saved { return Parse(name, builtInFile(name).text) }
 
 // Parse reads a query's header and placeholders.
 func Parse(name, text string) Saved {

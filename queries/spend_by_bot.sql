@@ -14,7 +14,7 @@ named_bots AS (
 )
 SELECT multiIf(named_bot != '', named_bot, sole_bot != '', sole_bot, '(unattributed)') AS bot,
     sum(c.cost_usd) AS cost_usd, count() AS charges, countIf(c.cost_usd IS NULL) AS unpriced_charges
-FROM charges AS c
+FROM bare_charges AS c
 LEFT JOIN sole_bots USING (thread_id, rally_id, seam)
 LEFT JOIN named_bots USING (agent_id)
 WHERE ts >= {since:DateTime64(3, 'UTC')} AND ts < {until:DateTime64(3, 'UTC')}

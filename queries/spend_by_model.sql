@@ -3,7 +3,7 @@
 -- param: thread = '' -- only this thread
 SELECT model, sum(c.cost_usd) AS cost_usd, count() AS charges, sum(c.input_tokens) AS input_tokens, sum(c.output_tokens) AS output_tokens,
     countIf(c.cost_usd IS NULL) AS unpriced_charges
-FROM charges AS c WHERE ts >= {since:DateTime64(3, 'UTC')} AND ts < {until:DateTime64(3, 'UTC')}
+FROM bare_charges AS c WHERE ts >= {since:DateTime64(3, 'UTC')} AND ts < {until:DateTime64(3, 'UTC')}
     AND ({thread:String} = '' OR thread_id = {thread:String})
 GROUP BY model
 ORDER BY cost_usd DESC NULLS LAST, model

@@ -43,7 +43,7 @@ SELECT
         'probably the ambient cap: the worker''s logs cover that time, and show no gate and no turn'
     ) AS why,
     prompt
-FROM (SELECT *, 1 AS one FROM rallies) AS r LEFT JOIN heard USING (thread_id, rally_id)
+FROM (SELECT *, 1 AS one FROM bare_rallies) AS r LEFT JOIN heard USING (thread_id, rally_id)
 ASOF LEFT JOIN contested ON r.one = contested.one AND started_at >= contested_since
 WHERE started_at >= {since:DateTime64(3, 'UTC')} AND started_at < {until:DateTime64(3, 'UTC')}
     AND ({thread:String} = '' OR thread_id = {thread:String})

@@ -37,7 +37,6 @@ Without --until it ends with the latest event, and without --since it is a day l
 				if within.since == "" {
 					since = until.AddDate(0, 0, -1)
 				}
-				d.KeepFindings()
 				report, err := d.Report(command.Context(), since, until)
 				if err == nil {
 					_, err = fmt.Fprint(a.stdout, report)

@@ -11,6 +11,7 @@ import (
 	"rallylog/internal/library"
 	"rallylog/internal/output"
 	"rallylog/internal/pipeline"
+	"rallylog/queries"
 	"rallylog/sinks/clickhouse"
 )
 
@@ -24,7 +25,6 @@ type Desk struct {
 
 	store  *pipeline.Store
 	reader *clickhouse.Client
-	copy   *findingsCopy
 }
 
 // Open connects as a reader.
@@ -34,16 +34,12 @@ func Open(ctx context.Context, store *pipeline.Store, own library.Library) (*Des
 		return nil, err
 	}
 	d := &Desk{Library: own, store: store, reader: reader}
-	d.Investigator = forensics.New(reader, d.findings)
+	d.Investigator = forensics.New(reader, d.defineFindings)
 	return d, nil
 }
 
 // Close leaves the store open.
-func (d *Desk) Close() {
-	if d.reader.Close(); d.copy != nil && d.copy.client != nil {
-		d.copy.client.Close()
-	}
-}
+func (d *Desk) Close() { d.reader.Close() }
 
 // Apart opens another desk on the same store, whose statements cannot affect this one's connections.
 func (d *Desk) Apart(ctx context.Context) (*Desk, error) { return Open(ctx, d.store, d.Library) }
@@ -57,31 +53,36 @@ func (d *Desk) Search(ctx context.Context, search forensics.Search) ([]forensics
 	return hits, d.store.IndexText(ctx)
 }
 
-// prepare returns the client to ask, and the values of the parameters, with whole ids for their prefixes.
-func (d *Desk) prepare(ctx context.Context, q Question) (client *clickhouse.Client, params clickhouse.Params, err error) {
+// prepare returns the statement to run, and the values of the parameters, with whole ids for their prefixes.
+func (d *Desk) prepare(ctx context.Context, q Question) (statement string, params clickhouse.Params, err error) {
 	if params, err = q.bind(); err != nil {
-		return nil, nil, err
+		return "", nil, err
 	}
 	for _, kind := range forensics.IDKinds {
 		if prefix, ok := params[kind].(string); ok {
 			if params[kind], err = d.Complete(ctx, kind, prefix); err != nil {
-				return nil, nil, err
+				return "", nil, err
 			}
 		}
 	}
-	if client = d.reader; strings.Contains(q.Query.SQL, "findings") {
-		client, err = d.findings(ctx)
+	thread, _ := params["thread"].(string)
+	if unfolded, scope, ok := queries.Unfolded(q.Query.SQL, thread); ok {
+		findings, err := d.FindingsIn(ctx, scope, params)
+		return findings.Replace(unfolded), params, err
 	}
-	return client, params, err
+	if strings.Contains(q.Query.SQL, "findings") {
+		err = d.defineFindings(ctx)
+	}
+	return q.Query.SQL, params, err
 }
 
 // Grid returns at most that many rows of the answer to a question.
 func (d *Desk) Grid(ctx context.Context, q Question, most int) (output.Grid, error) {
-	client, params, err := d.prepare(ctx, q)
+	statement, params, err := d.prepare(ctx, q)
 	if err != nil {
 		return output.Grid{}, err
 	}
-	rows, err := client.Query(ctx, q.Query.SQL, params)
+	rows, err := d.reader.Query(ctx, statement, params)
 	if err != nil {
 		return output.Grid{}, err
 	}
@@ -90,12 +91,12 @@ func (d *Desk) Grid(ctx context.Context, q Question, most int) (output.Grid, err
 
 // Print writes the answer to a question.
 func (d *Desk) Print(ctx context.Context, w io.Writer, format string, q Question) error {
-	client, params, err := d.prepare(ctx, q)
+	statement, params, err := d.prepare(ctx, q)
 	if err != nil {
 		return err
 	}
 	if format != Parquet {
-		rows, err := client.Query(ctx, q.Query.SQL, params)
+		rows, err := d.reader.Query(ctx, statement, params)
 		if err != nil {
 			return err
 		}
@@ -106,5 +107,5 @@ func (d *Desk) Print(ctx context.Context, w io.Writer, format string, q Question
 		return err
 	}
 	defer exporter.Close()
-	return exporter.Export(ctx, w, "Parquet", q.Query.SQL, params)
+	return exporter.Export(ctx, w, "Parquet", statement, params)
 }

@@ -22,9 +22,7 @@ func (l *Lazy) Get(ctx context.Context) (_ *Desk, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.desk == nil {
-		if l.desk, err = Open(ctx, l.Store, l.Library); err == nil {
-			l.desk.KeepFindings()
-		}
+		l.desk, err = Open(ctx, l.Store, l.Library)
 	}
 	return l.desk, err
 }

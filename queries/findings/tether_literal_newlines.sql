@@ -1,4 +1,4 @@
 -- A file was written as one line that holds backslash-n.
 -- severity: warning
 -- advice: Look at the file. If it holds a literal \n, upgrade Tether: 0.1.2 repairs these.
-SELECT ts, ended_at, trace_id, summary, evidence FROM derived_tether_symptoms FINAL WHERE symptom = 'tether_literal_newlines'
+SELECT summary FROM ($symptoms) WHERE symptom = 'tether_literal_newlines'

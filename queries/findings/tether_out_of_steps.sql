@@ -1,4 +1,4 @@
 -- A Tether session ran out of steps. It ends if the session goes on to complete.
 -- severity: error
 -- advice: Raise `max_steps`, unless the steps show a loop.
-SELECT ts, ended_at, trace_id, summary, evidence FROM derived_tether_symptoms FINAL WHERE symptom = 'tether_out_of_steps'
+SELECT summary FROM ($symptoms) WHERE symptom = 'tether_out_of_steps'

@@ -1,5 +1,5 @@
 -- The findings on a rally, and those on its thread or on the whole platform that were in force while it ran.
-SELECT ts, ended_at, kind, severity, summary, advice FROM findings
+SELECT ts, ended_at, kind, severity, summary, advice, toBool(rally_id != '') AS on_rally FROM ($findings)
 WHERE thread_id IN ({thread:String}, '') AND ts <= {at:DateTime64(3, 'UTC')} AND multiIf(
     rally_id != '' AND kind != 'tool_failing', rally_id = {rally:String},
     thread_id != '', ifNull(ended_at >= {since:DateTime64(3, 'UTC')}, true),

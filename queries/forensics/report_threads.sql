@@ -1,6 +1,6 @@
 -- The threads with findings in a period, and the cost of the rallies that those are about.
 WITH found AS (
-    SELECT thread_id, rally_id, count() AS n, groupUniqArray(kind) AS names FROM findings
+    SELECT thread_id, rally_id, count() AS n, groupUniqArray(kind) AS names FROM ($findings)
     WHERE thread_id != '' AND ts < {until:DateTime64(3, 'UTC')} AND (ts >= {since:DateTime64(3, 'UTC')} OR ended_at >= {since:DateTime64(3, 'UTC')})
     GROUP BY thread_id, rally_id
 ),

@@ -8,6 +8,6 @@ WITH hits AS (
         AND ({kind:String} = '' OR kind = {kind:String})
         AND ({level:String} = '' OR level = {level:String})
         AND ({thread:String} = '' OR (ts, event_id) IN (SELECT ts, event_id FROM timeline WHERE {thread:String} != '' AND thread_id = {thread:String}))
-    ORDER BY ts DESC LIMIT {limit:UInt32}
+    ORDER BY ts DESC, event_id DESC LIMIT {limit:UInt32}
 )
 SELECT * FROM transcript WHERE (ts, event_id) IN hits ORDER BY ts DESC, position DESC

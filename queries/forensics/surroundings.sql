@@ -3,5 +3,5 @@ SELECT * FROM transcript WHERE ts BETWEEN {since:DateTime64(3, 'UTC')} AND {unti
     SELECT ts, event_id FROM stored_notable
     WHERE ts BETWEEN {since:DateTime64(3, 'UTC')} AND {until:DateTime64(3, 'UTC')}
         AND (thread_id = {thread:String} OR (thread_id = '' AND source != 'postgres' AND (kind != 'reconcile' OR attrs['emitted'] != '0')))
-    ORDER BY ts LIMIT 50)
+    ORDER BY ts, event_id LIMIT 50)
 ORDER BY ts, source != 'stream', source, position

@@ -6,7 +6,7 @@ CREATE OR REPLACE VIEW gaps (
     thread_id String COMMENT 'The thread, for a stream; else empty'
 ) AS
 WITH reported AS (
-    SELECT source, since, until, how, thread_id FROM stored_spans FINAL WHERE gap
+    SELECT source, since, until, how, thread_id FROM stored_spans FINAL PREWHERE gap
 ),
 -- Late rows keep a healthy money source some minutes behind the others.
 (SELECT subtractMinutes(max(until), 15) FROM derived_coverage FINAL WHERE how LIKE '%live%') AS others_reached,

@@ -14,20 +14,13 @@ CREATE OR REPLACE VIEW spend (
     posthog_covers Bool COMMENT 'PostHog was being collected at ts',
     evidence Array(UUID) COMMENT 'The event_ids of one of its replies, and of one charge from each side'
 ) AS
-WITH stretches AS (
-    SELECT source, since, until FROM derived_coverage FINAL
-),
+WITH $covers,
 (SELECT groupUniqArray(seam) FROM stored_posthog_seams) AS posthog_seams,
-compared AS (
-    SELECT
-        *, 'ledger' AS ledger_source, 'posthog' AS posthog_source,
-        -- Where PostHog names no seams, it is taken to record the model calls, or everything.
-        arraySum(arrayFilter((_, seam) -> seam = '' OR if(posthog_names_seams, has(posthog_seams, seam), seam IN ('gate', 'reply')),
-            ledger_seam_usd, ledger_seams)) AS comparable_usd,
-        abs(comparable_usd - posthog_usd) * 100 <= greatest(abs(comparable_usd), abs(posthog_usd))
-            OR abs(ledger_usd - posthog_usd) * 100 <= greatest(abs(ledger_usd), abs(posthog_usd)) AS agree
-    FROM derived_spend FINAL
-)
+-- Where PostHog names no seams, it is taken to record the model calls, or everything.
+arraySum(arrayFilter((_, seam) -> seam = '' OR if(posthog_names_seams, has(posthog_seams, seam), seam IN ('gate', 'reply')),
+    ledger_seam_usd, ledger_seams)) AS comparable_usd,
+abs(comparable_usd - posthog_usd) * 100 <= greatest(abs(comparable_usd), abs(posthog_usd))
+    OR abs(ledger_usd - posthog_usd) * 100 <= greatest(abs(ledger_usd), abs(posthog_usd)) AS agree
 SELECT
     trace_id, rally_id, thread_id, ts, ledger_usd, posthog_usd,
     if(ledger_rows > 0, ledger_usd, posthog_usd) AS cost_usd,
@@ -38,8 +31,6 @@ SELECT
         ledger_rows > 0, 'posthog_missing',
         'unmetered'
     ) AS status,
-    replies, ledger_rows, posthog_rows, toBool(ts <= ledger.until) AS ledger_covers, toBool(ts <= posthog.until) AS posthog_covers, evidence
-FROM compared
-ASOF LEFT JOIN stretches AS ledger ON ledger_source = ledger.source AND ts >= ledger.since
-ASOF LEFT JOIN stretches AS posthog ON posthog_source = posthog.source AND ts >= posthog.since
+    replies, ledger_rows, posthog_rows, toBool(covers(edges.ledger, ts)) AS ledger_covers, toBool(covers(edges.posthog, ts)) AS posthog_covers, evidence
+FROM derived_spend FINAL
 COMMENT 'One row per trace that has a charge or a reply, with the ledger set against PostHog'

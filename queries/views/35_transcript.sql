@@ -13,7 +13,7 @@ CREATE OR REPLACE VIEW transcript (
     message String COMMENT 'As in timeline',
     attrs Map(LowCardinality(String), String) COMMENT 'As in timeline'
 ) AS
-WITH (SELECT (groupArray(id), groupArray(name)) FROM stored_rows FINAL WHERE kind = 'agents' AND name != '') AS names
+WITH ($agent_names) AS names
 SELECT ts, event_id, source, kind, level, thread_id, rally_id, trace_id, link, position, transform(agent_id, names.1, names.2, agent_id) AS author, message, attrs
 FROM timeline
 COMMENT 'The part of timeline that a person reads, with authors by name'

@@ -1,0 +1,13 @@
+ts DateTime64(3, 'UTC') COMMENT 'When it was charged',
+trace_id String COMMENT 'Its trace, or empty',
+rally_id String COMMENT 'The rally of its trace, or empty',
+thread_id String COMMENT 'The thread of its trace, else the one that it states',
+source LowCardinality(String) COMMENT 'ledger, or posthog where the ledger lacks the trace',
+seam LowCardinality(String) COMMENT 'What it paid for: gate, reply or another',
+key_source LowCardinality(String) COMMENT 'Whose provider key paid',
+model LowCardinality(String) COMMENT 'The model',
+input_tokens Nullable(UInt64) COMMENT 'Tokens sent',
+output_tokens Nullable(UInt64) COMMENT 'Tokens received',
+cost_usd Nullable(Decimal(38, 12)) COMMENT 'Dollars, or NULL if the record has no price',
+agent_id LowCardinality(String) COMMENT 'The agent that the record names',
+event_id UUID COMMENT 'The record in events'
