@@ -84,8 +84,8 @@ func BuiltIn(name string) Saved { return Parse(name, builtInFile(name).text) }
 func Parse(name, text string) Saved {
 	f := file{name, text}
 	query := Saved{Name: name, Title: f.directive("title"), Description: f.directive("description"), SQL: text}
-	for _, match := range placeholderPattern.FindAllStringSubmatch(notCodePattern.ReplaceAllString(text, " "), -1) {
-		if query.Param(match[1]) == nil {
+	for _, match := range codePartPattern.FindAllStringSubmatch(text, -1) {
+		if match[1] != "" && query.Param(match[1]) == nil {
 			query.Params = append(query.Params, Param{Name: match[1], Type: match[2], Required: true})
 		}
 	}

@@ -7,6 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
+
+	"rallylog/internal/moment"
 )
 
 // Scope says which findings are wanted, so that each kind can read only what bears on those.
@@ -34,9 +37,9 @@ const (
 // FindingsMark stands in a statement for the findings of a scope.
 const FindingsMark = "($findings)"
 
-const (
-	beginning = "toDateTime64('1971-01-01', 3, 'UTC')"
-	end       = "toDateTime64('2101-01-01', 3, 'UTC')"
+var (
+	beginning = "toDateTime64('" + moment.Earliest.Format(time.DateOnly) + "', 3, 'UTC')"
+	end       = "toDateTime64('" + moment.Latest.Format(time.DateOnly) + "', 3, 'UTC')"
 )
 
 // Findings returns a SELECT of the rows of the findings view that are in the scope.

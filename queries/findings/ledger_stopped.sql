@@ -8,10 +8,10 @@ covered AS (
     WHERE $PLATFORM AND length(edges.ledger) > 1 AND covers(edges.ledger, ts)
 ),
 -- No streak reaches across a recorded trace. One is looked for near the last and the next that were ever stored.
-(
-    SELECT max(ts) FROM covered WHERE ledger_rows > 0 AND ts < $SINCE
+ifNull((
+    SELECT maxOrNull(ts) FROM covered WHERE ledger_rows > 0 AND ts < $SINCE
         AND ts >= subtractMinutes((SELECT ts FROM derived_spend WHERE length(edges.ledger) > 1 AND ledger_rows > 0 AND ts < $SINCE ORDER BY ts DESC LIMIT 1), 10)
-) AS read_from,
+), $BEGINNING) AS read_from,
 ifNull((
     SELECT minOrNull(ts) FROM covered WHERE ledger_rows > 0 AND ts >= $UNTIL
         AND ts <= addMinutes((SELECT ts FROM derived_spend WHERE length(edges.ledger) > 1 AND ledger_rows > 0 AND ts >= $UNTIL ORDER BY ts LIMIT 1), 10)

@@ -6,7 +6,7 @@
 WITH (SELECT (groupUniqArrayIf(thread, thread != ''), groupUniqArrayIf(house, house != ''), minIf(past_from, house != '')) FROM ($dear_hours)) AS suspects,
 some_charges AS (
     SELECT * FROM charges
-    WHERE ts < addHours($UNTIL, 1) AND ((notEmpty(suspects.1) AND has(suspects.1, thread_id)) OR (notEmpty(suspects.2) AND ts >= suspects.3))
+    WHERE ts < addHours($UNTIL, 1) AND ((notEmpty(suspects.1) AND has(suspects.1, thread_id)) OR (notEmpty(suspects.2) AND ts >= greatest(suspects.3, $BEGINNING)))
 ),
 arrayReduce('quantileExactLow(0.5)', past) AS usual
 SELECT since AS ts, toDateTime64(addHours(hour, 1), 3, 'UTC') AS ended_at, thread AS thread_id, [dearest_charge] AS evidence,
