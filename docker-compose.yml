@@ -37,6 +37,7 @@ services:
       - clickhouse:/var/lib/clickhouse
       # File by file, since the image keeps files of its own in both folders.
       - ./deploy/clickhouse/logs.xml:/etc/clickhouse-server/config.d/logs.xml:ro
+      - ./deploy/clickhouse/storage.xml:/etc/clickhouse-server/config.d/storage.xml:ro
       - ./deploy/clickhouse/analyst.xml:/etc/clickhouse-server/users.d/analyst.xml:ro
     ulimits:
       nofile: { soft: 262144, hard: 262144 }

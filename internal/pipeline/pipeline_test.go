@@ -191,7 +191,7 @@ func TestADamagedPackBlocksNothing(t *testing.T) {
 	e.Expect("SELECT count() FROM rejects", "0")
 	e.publish([]byte{pack.Version, 9, 9, 9})
 	h, played := sample.Generate(4, 10)
-	e.History(h).Expect(totals, totalsOf(played)).Expect("SELECT hex(base64Decode(raw)) FROM rejects", "01090909")
+	e.History(h).Expect(totals, totalsOf(played)).Expect("SELECT hex(base64Decode(raw)) FROM rejects", fmt.Sprintf("%02X090909", pack.Version))
 }
 
 func TestDataFromANewerReleaseIsLeftAlone(t *testing.T) {

@@ -11,11 +11,13 @@
     </logger>
     <max_server_memory_usage_to_ram_ratio>0.6</max_server_memory_usage_to_ram_ratio>
     <memory_worker_purge_dirty_pages_threshold_ratio>0.05</memory_worker_purge_dirty_pages_threshold_ratio>
+    <keep_free_space_bytes>268435456</keep_free_space_bytes>
     <mark_cache_size>268435456</mark_cache_size>
     <database_atomic_delay_before_drop_table_sec>0</database_atomic_delay_before_drop_table_sec>
     <merge_tree>
         <!-- Each file of a new part is synced, and a live round is mostly that. -->
         <packed_skip_index_max_bytes>65536</packed_skip_index_max_bytes>
         <auto_statistics_types></auto_statistics_types>
+        <default_compression_codec>ZSTD(1)</default_compression_codec>
     </merge_tree>
 </clickhouse>

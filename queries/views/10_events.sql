@@ -12,7 +12,7 @@ CREATE OR REPLACE VIEW events (
     raw String COMMENT 'The record as it came, with secrets masked',
     invocation_id UUID COMMENT 'The event_id of the worker invocation that it is part of, or all zeros'
 ) AS
-SELECT event_id, ts, source, kind, level, trace_id, thread_id, agent_id, message, attrs, raw, invocation_id
+SELECT event_id, ts, source, kind, level, trace_id, thread_id, agent_id, message, attrs, record AS raw, invocation_id
 FROM stored_events FINAL
 WHERE (ts, event_id) NOT IN (SELECT ts, event_id FROM derived_repeats)
 COMMENT 'One row per stream entry, worker invocation, log line, exception, ledger row, PostHog event, or Tether turn or session state'

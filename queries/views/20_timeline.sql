@@ -26,7 +26,7 @@ WITH places AS (
 )
 SELECT
     e.event_id AS event_id, e.ts AS ts, source, kind, level, p.trace_id AS trace_id, p.thread_id AS thread_id,
-    rally_id, link, p.position AS position, agent_id, message, attrs, raw, invocation_id
+    rally_id, link, p.position AS position, agent_id, message, attrs, e.record AS raw, invocation_id
 -- FINAL here would keep a filter on places from reaching the events' index. ANY drops repeats instead, and detail picks the best form.
 FROM stored_events AS e
 ANY INNER JOIN places AS p ON e.ts = p.ts AND e.event_id = p.event_id AND if(source = 'stream', 0, e.detail) = p.detail

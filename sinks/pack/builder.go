@@ -80,7 +80,7 @@ func (b *Builder) AddEvent(e *normalize.Event) {
 		b.size += len(attr.Key) + len(attr.Value) + 2
 	}
 	b.attrCount += uint64(len(e.Attrs))
-	b.size += rowOverhead + len(e.Trace) + len(e.Thread) + len(e.Agent) + len(e.Message) + len(e.Raw) + len(e.EntryID)
+	b.size += rowOverhead + len(e.Trace) + len(e.Thread) + len(e.Agent) + len(e.Message) + len(e.EntryID)
 
 	w := b.Events.addRow(EventTable)
 	w.id(e.ID)
@@ -92,7 +92,7 @@ func (b *Builder) AddEvent(e *normalize.Event) {
 	w.bytes(e.Thread)
 	w.bytes(e.Agent)
 	w.bytes(e.Message)
-	w.bytes(e.Raw)
+	b.size += appendFolded(w.column(), e.Raw, e.Message)
 	w.bytes(e.EntryID)
 	w.uint64(e.Position)
 	w.uint32(e.Ordinal)

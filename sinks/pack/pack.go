@@ -16,7 +16,7 @@ import (
 )
 
 // Version is the first byte of every pack that this release writes.
-const Version = 1
+const Version = 2
 
 // maxDecodedSize is far above any pack, which is one record past a few megabytes at most.
 const maxDecodedSize = 1 << 30

@@ -23,6 +23,13 @@ func example() *Builder {
 	return &b
 }
 
+func foldedExample() *Builder {
+	b := example()
+	b.AddEvent(&normalize.Event{ID: normalize.ID{3}, Time: 1780477200000, Source: normalize.Stream, Kind: "chat",
+		Message: []byte("a \"long\"\nenough text"), Raw: []byte(`{"text":"a \"long\"\nenough text"}`)})
+	return b
+}
+
 func seal(t interface{ Fatal(...any) }, b *Builder) []byte {
 	data, err := b.Seal(nil)
 	if err != nil {
@@ -31,18 +38,20 @@ func seal(t interface{ Fatal(...any) }, b *Builder) []byte {
 	return data
 }
 
-// A queue may hold packs across an upgrade, so this file must stay readable.
-func TestVersion1StaysReadable(t *testing.T) {
-	released, err := os.ReadFile("testdata/version1.pack")
-	if err != nil {
-		t.Fatal(err)
-	}
-	got, err := Decode(released)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if want, _ := Decode(seal(t, example())); !reflect.DeepEqual(got, want) {
-		t.Errorf("got %v, want %v", got, want)
+// A queue may hold packs across an upgrade, so these files must stay readable.
+func TestReleasedVersionsStayReadable(t *testing.T) {
+	for name, b := range map[string]*Builder{"version1": example(), "version2": foldedExample()} {
+		released, err := os.ReadFile("testdata/" + name + ".pack")
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := Decode(released)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if want, _ := Decode(seal(t, b)); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %v, want %v", name, got, want)
+		}
 	}
 }
 

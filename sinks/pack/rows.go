@@ -81,6 +81,7 @@ func (p *Pack) replayEvents(out normalize.Sink) error {
 			Trace: r.bytes(), Thread: r.bytes(), Agent: r.bytes(), Message: r.bytes(), Raw: r.bytes(), EntryID: r.bytes(),
 			Position: r.uint64(), Ordinal: r.uint32(), Invocation: r.id(), InvokedAt: r.time(),
 			Flags: normalize.Flags(r.uint8()), Detail: r.uint8(), Attrs: e.Attrs[:0]}
+		e.Raw = unfold(e.Raw, e.Message)
 		for end := r.uint64(); taken < end; taken++ {
 			e.Attrs = append(e.Attrs, normalize.Attr{Key: string(takeText(&keys)), Value: takeText(&values)})
 		}

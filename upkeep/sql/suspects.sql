@@ -8,4 +8,4 @@ WHERE ts BETWEEN fromUnixTimestamp64Milli({since:Int64}, 'UTC') AND fromUnixTime
     thread_id IN leads OR trace_id IN leads OR agent_id IN leads OR toString(reinterpretAsFixedString(invocation_id)) IN leads
     OR attrs['house_id'] IN leads OR attrs['bot'] IN leads OR attrs['id'] IN leads
     OR (stored_events.kind = 'invocation' AND toInt64(toUnixTimestamp(ts)) IN near_chats)
-    OR ({in_text:Bool} AND arrayExists(id -> lower(id) IN leads, extractAll(raw, '[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}'))))
+    OR ({in_text:Bool} AND arrayExists(id -> lower(id) IN leads, extractAll(record, '[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}'))))

@@ -1,0 +1,6 @@
+-- raw may hold the byte FF in place of its quotation of message.
+ALTER TABLE stored_events ADD COLUMN IF NOT EXISTS record String ALIAS replaceOne(raw, '\xFF',
+    replaceAll(replaceAll(replaceAll(replaceAll(replaceAll(message, '\\', '\\\\'), '"', '\\"'), '\n', '\\n'), '\r', '\\r'), '\t', '\\t'))
+    COMMENT 'raw as it came';
+
+ALTER TABLE stored_entries MODIFY COLUMN entry_id REMOVE CODEC;
