@@ -3,17 +3,15 @@ package services
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 )
 
 const (
-	// keepFree is the room that the engine leaves on its disk. That also lets the queue go on for a while.
+	// keepFree is the room that the engine leaves on its disk, as config.xml has it. That also lets the queue go on for a while.
 	keepFree = 256 << 20
 	// nearlyFull is the room below which no service is started.
 	nearlyFull = keepFree / 16
-	diskConfig = "<clickhouse><keep_free_space_bytes>%d</keep_free_space_bytes></clickhouse>\n"
 )
 
 func checkRoom(dir string) error {
@@ -27,7 +25,7 @@ func checkRoom(dir string) error {
 // guardDisk keeps the engine from writing to a full disk, where it may report success for a part with
 // empty files. If the disk fills all the same, this process ends: the next one sets such parts
 // aside as it starts, and their packs are still queued.
-func guardDisk(dir string) error {
+func guardDisk(dir string) {
 	go func() {
 		for ; ; time.Sleep(idleInterval) {
 			if err := checkRoom(dir); err != nil {
@@ -36,9 +34,4 @@ func guardDisk(dir string) error {
 			}
 		}
 	}()
-	folder := filepath.Join(dir, "config.d")
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(folder, "disk.xml"), fmt.Appendf(nil, diskConfig, keepFree), 0o600)
 }

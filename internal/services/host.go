@@ -52,9 +52,7 @@ func host(name, dir string, libraries []string) error {
 	if name == natsName {
 		return serveNATS(ctx, dir, credentials)
 	}
-	if err := guardDisk(dir); err != nil {
-		return err
-	}
+	guardDisk(dir)
 	return serveClickHouse(ctx, dir, credentials, libraries[0])
 }
 
