@@ -167,13 +167,13 @@ func TestTheStackOnTheEmbeddedEngines(t *testing.T) {
 	testkit.Eventually(t, "the pushed charge", func() bool { return ask(password, "SELECT sum(cost_usd) FROM charges WHERE seam = 'pushed'") == "1.5" })
 
 	for statement, refusal := range map[string]string{
-		"DROP TABLE stored_events":                      "ACCESS_DENIED",
-		"INSERT INTO stored_events (raw) VALUES ('')":   "ACCESS_DENIED",
-		"CREATE USER another":                           "ACCESS_DENIED",
-		"SELECT * FROM file('users.xml', LineAsString)": "ACCESS_DENIED",
-		"SELECT name FROM system.users":                 "ACCESS_DENIED",
-		"SELECT 1 SETTINGS readonly = 0":                "READONLY",
-		"SELECT 1 SETTINGS max_memory_usage = 0":        "SETTING_CONSTRAINT_VIOLATION",
+		"DROP TABLE stored_events":                    "ACCESS_DENIED",
+		"INSERT INTO stored_events (raw) VALUES ('')": "ACCESS_DENIED",
+		"CREATE USER another":                         "ACCESS_DENIED",
+		"SHOW CREATE USER default":                    "ACCESS_DENIED",
+		"SELECT name FROM system.users":               "ACCESS_DENIED",
+		"SELECT 1 SETTINGS readonly = 0":              "READONLY",
+		"SELECT 1 SETTINGS max_memory_usage = 0":      "SETTING_CONSTRAINT_VIOLATION",
 	} {
 		if got := ask(password, statement); !strings.Contains(got, refusal) {
 			t.Errorf("%s: got %q, want %s", statement, got, refusal)

@@ -63,8 +63,8 @@ func TestShardsAnswerAsOneServerDoes(t *testing.T) {
 	for _, query := range all {
 		var params []string
 		for _, p := range query.Params {
-			if p.Required || p.Name == "view" {
-				params = append(params, p.Name, required[p.Name])
+			if value, ok := required[p.Name]; ok && (p.Required || p.Name == "view") {
+				params = append(params, p.Name, value)
 			}
 		}
 		t.Run("query "+query.Name, func(t *testing.T) {

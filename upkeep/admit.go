@@ -90,7 +90,7 @@ func (k *Keeper) admit(p *pack.Pack) *pack.Pack {
 			switch left, _ := k.marks.judge(e); {
 			case left == nil:
 			case left.Time < earliest || left.Time >= latest:
-				reject(rejected(left, fmt.Sprintf("its time, %d ms from 1970, is not between the years 1971 and 2100", left.Time)))
+				reject(rejected(left, fmt.Sprintf("its time, %d ms from 1970, is not between the years %d and %d", left.Time, moment.Earliest.Year(), moment.Latest.Year()-1)))
 			default:
 				admitted.AddEvent(left)
 			}

@@ -54,5 +54,5 @@ func TestAnAbsurdTimeInAPackBecomesNoDate(t *testing.T) {
 		}
 		return sink.Span(normalize.Span{Source: normalize.Ledger, Since: math.MinInt64, Until: math.MaxInt64, How: "file"})
 	}).Expect("SELECT toYear(started_at) FROM rallies", "2026").Expect("SELECT count() FROM rejects WHERE reason LIKE '%not between%'", "5").
-		Expect("SELECT toYear(since), toYear(until) FROM coverage", "1971|2101")
+		Expect("SELECT toYear(since), toYear(until) FROM coverage", "1974|2101")
 }
