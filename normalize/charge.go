@@ -1,6 +1,9 @@
 package normalize
 
-import "bytes"
+import (
+	"bytes"
+	"unicode"
+)
 
 const kindCharge = "charge"
 
@@ -156,9 +159,19 @@ func (r *reader) emitRow(e *Event, row *chargeRow) {
 		id.number(e.Time).word(e.Kind).text(e.Trace).text(e.attr("seam")).text(e.attr("key_source")).text(e.attr("cost_usd"))
 		e.ID, e.Flags = r.repeats.distinguish(id.sum()), e.Flags|Anonymous
 	}
+	lowerKeywords(e)
 	if e.Source == PostHog {
 		r.hideClients(r.event[:])
 	}
 	r.emit(e)
 	r.cover(e)
+}
+
+// lowerKeywords comes after the id, which is of the values as they came. A secret is only recognised in its own case.
+func lowerKeywords(e *Event) {
+	for i, attr := range e.Attrs {
+		if (attr.Key == "seam" || attr.Key == "key_source") && bytes.ContainsFunc(attr.Value, unicode.IsUpper) && !hasSecret(e.Raw) {
+			e.Attrs[i].Value = bytes.ToLower(attr.Value)
+		}
+	}
 }

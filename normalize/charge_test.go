@@ -135,3 +135,8 @@ func TestPostHogOddities(t *testing.T) {
 	equal(t, "flags", only(t, out.events).Flags, Anonymous|Unjoinable)
 	contains(t, out.notes(), "no trace column", "LIMIT", "read as UTC")
 }
+
+func TestAKeywordInCapitalsIsTheSameKeyword(t *testing.T) {
+	out := readLoosely(t, "id,created_at,seam,key_source,cost_usd\n1,2026-06-03T14:05:09Z,Gate,HOUSE,1\n", Input{Name: "u.csv"})
+	equal(t, "attrs", out.events[0].Attrs, attrs{"seam": "gate", "key_source": "house", "cost_usd": "1"})
+}
