@@ -134,9 +134,10 @@ func (f clientField) extent(text []byte, separator byte) (from, to int) {
 	case hasPrefix(rest, "{"):
 		depth := 0
 		for i, c := range rest {
-			if c == '{' {
+			switch c {
+			case '{':
 				depth++
-			} else if c == '}' {
+			case '}':
 				if depth--; depth == 0 {
 					return f.value, f.value + i + 1
 				}

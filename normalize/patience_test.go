@@ -20,7 +20,8 @@ func (e *endless) Read(p []byte) (int, error) {
 }
 
 func TestAnInputThatYieldsNothingMoreIsGivenUp(t *testing.T) {
-	for unit, limit := range map[string]string{"a": "1 GB", "[": "1 GB", `{"a":`: "1 GB", "x\n": "250,000 lines", " y\n": "250,000 lines"} {
+	const indented = " y\n"
+	for unit, limit := range map[string]string{"a": "1 GB", "[": "1 GB", `{"a":`: "1 GB", "x\n": "250,000 lines", indented: "250,000 lines"} {
 		tally, err := Read(io.MultiReader(strings.NewReader(chat("a", 0)+"\n"), &endless{text: strings.Repeat(unit, chunkBytes)}), inThread, discard{})
 		contains(t, fmt.Sprint(err), "no readable record in the "+limit)
 		equal(t, "events", tally.Events[Stream], 1)

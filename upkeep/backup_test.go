@@ -105,8 +105,8 @@ func TestADamagedOrNewerBackupIsRefused(t *testing.T) {
 	storetest.Must(t, err)
 	flipped := bytes.Clone(whole)
 	flipped[len(flipped)/3] ^= 1
-	replacing := func(old, new string) []byte {
-		return rezipped(t, whole, func(_, content string) string { return strings.Replace(content, old, new, 1) })
+	replacing := func(old, fresh string) []byte {
+		return rezipped(t, whole, func(_, content string) string { return strings.Replace(content, old, fresh, 1) })
 	}
 	without := func(prefix string) []byte {
 		return rezipped(t, whole, func(name, content string) string {

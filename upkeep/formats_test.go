@@ -29,6 +29,7 @@ func expectFixture(t *testing.T, s *storetest.Store) {
 	s.Expect("SELECT rally_id, thread_name, outcome, replies, gate_yes, cost_usd, prompt, error FROM rallies",
 		"e1|Staging|ok|1|1|0.25|Is the staging database back?|", "e5|Staging|failed|0|NULL|0.5|And the build box?|provider timed out").
 		Expect("SELECT source, count() FROM timeline GROUP BY source", "stream|7", "wrangler|2", "ledger|1", "posthog|1", "postgres|1", "conductor|1").
+		Expect("SELECT JSONExtractString(raw, 'payload', 'text') FROM events WHERE kind = 'chat'", "Is the staging database back?", "And the build box?").
 		Expect("SELECT rally_id, bot, link FROM gate_verdicts", "e1|marco|time").
 		Expect("SELECT kind, rally_id FROM findings", "dispatch_failed|e5").
 		Expect("SELECT origin FROM rejects", "in/usage_events.csv:3").
@@ -38,9 +39,13 @@ func expectFixture(t *testing.T, s *storetest.Store) {
 	}
 }
 
-func TestTheFirstReleasesDataDirectoryOpensWhole(t *testing.T) {
-	t.Parallel()
-	expectFixture(t, storeAt(t, unpackedDir(t, "data-3.tar.gz")).Store)
+func TestEachReleasesDataDirectoryOpensWhole(t *testing.T) {
+	for _, name := range []string{"data-3.tar.gz", "data-5.tar.gz"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			expectFixture(t, storeAt(t, unpackedDir(t, name)).Store)
+		})
+	}
 }
 
 func TestTheFirstBackupFormatRestores(t *testing.T) {

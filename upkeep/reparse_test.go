@@ -50,11 +50,11 @@ func TestAReparseGivesWhatAnImportUnderTheRightMappingWould(t *testing.T) {
 	input.Mapping = right
 	fresh := storetest.New(t).Import(files, input)
 	// An export that had no trace column gave no coverage, and a table's row keeps its id.
-	comparable := []string{
+	compared := []string{
 		"SELECT * FROM timeline WHERE source != 'postgres'", "SELECT * EXCEPT event_id FROM events WHERE source = 'postgres'",
 		"SELECT * EXCEPT cost_usd, ifNull(cost_usd, 0) FROM rallies", "SELECT * FROM charges", "SELECT * FROM gate_verdicts", "SELECT trace_id, rally_id, ledger_usd, posthog_usd FROM spend",
 	}
-	for _, query := range comparable {
+	for _, query := range compared {
 		s.Expect(query, fresh.Rows(query)...)
 	}
 	if done := s.reparse(right); done.Changed != 0 {

@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 )
 
-// ProxyVariable, if true, states tls_proxy for every listener.
+// ProxyVariable states tls_proxy for every listener, if it is true.
 const ProxyVariable = "RALLYLOG_TLS_PROXY"
 
 // Silent is the servers' ErrorLog. The usual one would name the caller of each failed handshake.

@@ -4,3 +4,10 @@ ALTER TABLE stored_events ADD COLUMN IF NOT EXISTS record String ALIAS replaceOn
     COMMENT 'raw as it came';
 
 ALTER TABLE stored_entries MODIFY COLUMN entry_id REMOVE CODEC;
+
+-- These are parts of the findings' SQL, and no longer views.
+DROP VIEW IF EXISTS rally_faults;
+DROP VIEW IF EXISTS unjoined_days;
+DROP VIEW IF EXISTS trace_faults;
+DROP VIEW IF EXISTS worker_troubles;
+DROP VIEW IF EXISTS rally_rests;
