@@ -56,9 +56,12 @@ func (c *Coverage) Extend(since, until time.Time) error {
 	return c.Report()
 }
 
+// HoldsBack reports whether Report has something to emit.
+func (c *Coverage) HoldsBack() bool { return c.span.Until > c.reported }
+
 // Report emits what Extend has held back.
 func (c *Coverage) Report() error {
-	if c.span.Until <= c.reported {
+	if !c.HoldsBack() {
 		return nil
 	}
 	if err := c.sink.Span(c.span); err != nil {

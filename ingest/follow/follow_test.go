@@ -171,3 +171,28 @@ func TestMoreFilesThanCanBeOpen(t *testing.T) {
 	f.follow("*")
 	f.queue.Await(t, maxOpen+20)
 }
+
+func TestCoverageThatACheckpointRanAheadOfIsReportedAgain(t *testing.T) {
+	f := newFolder(t)
+	lines := 0
+	add := func() {
+		lines++
+		f.write("app.log", strings.Replace(line("a"), "14:05", fmt.Sprintf("14:%02d", lines), 1))
+		f.queue.Await(t, lines)
+	}
+	// A slow machine may report before the stop, and then it takes another try.
+	reports := 0
+	for held := false; !held; held = f.queue.SpanReports() > reports {
+		running := f.follow("*")
+		add()
+		testkit.Eventually(t, "a span", func() bool { return f.queue.SpanReports() > reports })
+		add()
+		reports = f.queue.SpanReports()
+		running.Stop()
+	}
+
+	// Had the run been killed, its last report would not have come.
+	reports = f.queue.SpanReports()
+	f.follow("*")
+	testkit.Eventually(t, "the span to come again", func() bool { return f.queue.SpanReports() > reports })
+}

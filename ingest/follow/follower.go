@@ -1,7 +1,6 @@
 package follow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -63,13 +62,12 @@ func (f *follower) behind() bool {
 	return !f.rested
 }
 
-// rest records that size bytes have been dealt with, and returns the scanner's directions.
-func (f *follower) rest(at mark, size int64, info os.FileInfo) (listed, crowded bool) {
+// rest records how far the file has been dealt with, and returns the scanner's directions.
+func (f *follower) rest(at mark) (listed, crowded bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.rested = true
 	if f.name != "" {
-		at.Size, at.Modified = size, info.ModTime().UnixNano()
 		f.marks.Set(f.name, at)
 	}
 	return f.name != "", f.crowded
@@ -88,13 +86,13 @@ func (f *follower) run(ctx context.Context, env *ingest.Env, section *Config) er
 		out.muted = f.resume > 0
 		_, err = normalize.Read(&growing{follower: f, ctx: ctx, out: out, restedAt: time.Now(), grewAt: f.info.ModTime()}, in, out)
 	}
+	if failure := out.report(); failure != nil || errors.Is(err, errLetGo) {
+		return failure
+	}
 	if _, unreadable := errors.AsType[*normalize.InputError](err); unreadable {
-		f.rest(mark{}, f.info.Size(), f.info)
+		f.rest(mark{}.doneWith(f.info.Size(), f.info))
 	}
-	if errors.Is(err, errLetGo) {
-		err = nil
-	}
-	return cmp.Or(out.report(), err)
+	return err
 }
 
 // readArchive reads a compressed file whole, since it does not grow. Lines
@@ -115,7 +113,10 @@ func (f *follower) readArchive(in normalize.Input, out *sink) error {
 			return err
 		}
 	}
-	f.rest(mark{Offset: size, Digest: digest(f.file, size)}, size, f.info)
+	if err := out.report(); err != nil {
+		return err
+	}
+	f.rest(mark{Offset: size, Digest: digest(f.file, size)}.doneWith(size, f.info))
 	return nil
 }
 
@@ -189,8 +190,17 @@ func (g *growing) settle() (int, error) {
 
 // pause moves the mark, and returns an error if there is no reason to wait for more.
 func (g *growing) pause(info os.FileInfo, atEnd bool) error {
-	listed, crowded := g.rest(g.at, g.at.Offset, info)
-	quiet := time.Since(g.grewAt)
+	at, quiet := g.at, time.Since(g.grewAt)
+	if atEnd && quiet >= lingerTime {
+		if err := g.out.report(); err != nil {
+			return err
+		}
+	}
+	// Coverage that is held back would be lost in a crash, unless the next run opens the file again.
+	if !g.out.holdsBack() {
+		at = at.doneWith(at.Offset, info)
+	}
+	listed, crowded := g.rest(at)
 	switch {
 	case !atEnd || quiet < lingerTime:
 		return nil
@@ -199,5 +209,5 @@ func (g *growing) pause(info os.FileInfo, atEnd bool) error {
 	case listed && (crowded || quiet > keepOpen):
 		return errLetGo
 	}
-	return g.out.report()
+	return nil
 }

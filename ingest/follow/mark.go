@@ -21,6 +21,12 @@ type mark struct {
 	Modified int64 `msgpack:"m"`
 }
 
+// doneWith says that nothing more can come of the first size bytes.
+func (m mark) doneWith(size int64, info os.FileInfo) mark {
+	m.Size, m.Modified = size, info.ModTime().UnixNano()
+	return m
+}
+
 func (m mark) unchanged(info os.FileInfo) bool {
 	return m.Size == info.Size() && m.Modified == info.ModTime().UnixNano()
 }

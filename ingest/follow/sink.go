@@ -54,3 +54,12 @@ func (s *sink) report() (err error) {
 	}
 	return err
 }
+
+func (s *sink) holdsBack() bool {
+	for _, coverage := range s.coverage {
+		if coverage.HoldsBack() {
+			return true
+		}
+	}
+	return false
+}
