@@ -246,3 +246,31 @@ func TestARoundTakesEveryPackThatWaits(t *testing.T) {
 	storetest.Must(t, intake.Settle(t.Context()))
 	e.Expect(fmt.Sprintf("SELECT count(), uniqExact(round) < %d FROM stored_events", packs/2), fmt.Sprint(packs, "|1"))
 }
+
+// An insert fills several tables, and a kill may come between any two.
+func TestAnInsertThatReachedOnlySomeTablesIsMadeWhole(t *testing.T) {
+	h, _ := sample.Generate(4, 30)
+	clean := newEmbedded(t)
+	clean.History(h)
+	for _, fill := range []string{"fill_events", "fill_entries", "fill_chats", "fill_lines", "fill_mentions", "fill_charges"} {
+		t.Run(fill, func(t *testing.T) {
+			e := newEmbedded(t)
+			e.Expect("SELECT count() FROM events", "0")
+			e.exec("DETACH TABLE " + fill + " SYNC")
+			e.History(h)
+			e.exec("ATTACH TABLE " + fill)
+			e.History(h)
+			for _, view := range []string{"rallies", "gate_verdicts", "spend", "timeline"} {
+				e.Expect("SELECT * FROM "+view, clean.In(t).Rows("SELECT * FROM "+view)...)
+			}
+		})
+	}
+}
+
+func TestEveryMigrationCanBeRepeated(t *testing.T) {
+	e := newEmbedded(t)
+	h, played := sample.Generate(4, 10)
+	e.History(h).Expect(totals, totalsOf(played))
+	e.exec("TRUNCATE TABLE schema_history")
+	e.Expect(totals, totalsOf(played)).Expect("SELECT max(migration) FROM schema_history", fmt.Sprint(clickhouse.Version()))
+}

@@ -1,5 +1,8 @@
 -- keep: touched_rallies
--- The rallies whose course or shares changed, and those that may have fallen due.
+-- The rallies whose course, chat or shares changed, and those that may have fallen due.
+-- An insert that was cut short may have stored a chat's entry, and not the chat.
+SELECT thread_id, entry_id AS rally_id FROM stored_chats WHERE round > {settled:UInt64}
+UNION DISTINCT
 SELECT thread_id, rally_id FROM derived_courses WHERE round > {settled:UInt64}
 UNION DISTINCT
 SELECT thread_id, rally_id FROM derived_shares WHERE round > {settled:UInt64}

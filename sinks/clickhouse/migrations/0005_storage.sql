@@ -3,7 +3,7 @@ ALTER TABLE stored_events ADD COLUMN IF NOT EXISTS record String ALIAS replaceOn
     replaceAll(replaceAll(replaceAll(replaceAll(replaceAll(message, '\\', '\\\\'), '"', '\\"'), '\n', '\\n'), '\r', '\\r'), '\t', '\\t'))
     COMMENT 'raw as it came';
 
-ALTER TABLE stored_entries MODIFY COLUMN entry_id REMOVE CODEC;
+ALTER TABLE stored_entries MODIFY COLUMN entry_id CODEC(ZSTD(1));
 
 -- These are parts of the findings' SQL, and no longer views.
 DROP VIEW IF EXISTS rally_faults;
