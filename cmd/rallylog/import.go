@@ -38,15 +38,10 @@ file could not be read. Everything else is loaded in either case.`,
   rallylog import pi-run.log --source sandbox --thread 3f2b8c1e-7a4d-4e9b-9c55-0d1e2f3a4b5c`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, paths []string) error {
-			input, err := flags.input()
+			input, err := a.mappedInput(flags)
 			if err != nil {
 				return err
 			}
-			settings, err := a.config()
-			if err != nil {
-				return err
-			}
-			input.Mapping = settings.Mapping
 			store, err := a.openStore()
 			if err != nil {
 				return err
@@ -115,4 +110,17 @@ func (a *app) importPaths(ctx context.Context, store *pipeline.Store, paths []st
 		return readErr
 	}
 	return a.summarize(ctx, store, results, rejects.first, time.Since(started))
+}
+
+// mappedInput is what the flags say, under the configuration's mapping.
+func (a *app) mappedInput(flags importFlags) (normalize.Input, error) {
+	input, err := flags.input()
+	if err != nil {
+		return input, err
+	}
+	settings, err := a.config()
+	if err == nil {
+		input.Mapping = settings.Mapping
+	}
+	return input, err
 }

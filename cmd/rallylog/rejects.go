@@ -52,15 +52,10 @@ One that now reads is loaded, and leaves the rejects. The exit code is 4 if some
   rallylog rejects retry --origin usage_events.csv --header id,created_at,seam,cost_usd,trace_id,model`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			input, err := flags.input()
+			input, err := a.mappedInput(flags)
 			if err != nil {
 				return err
 			}
-			settings, err := a.config()
-			if err != nil {
-				return err
-			}
-			input.Mapping = settings.Mapping
 			return a.withStore(func(store *pipeline.Store) error {
 				return a.retry(command.Context(), store, upkeep.Retrial{Origin: *origin, Header: header, Input: input})
 			})
