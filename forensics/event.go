@@ -35,6 +35,23 @@ func (in Investigator) events(ctx context.Context, query string, params clickhou
 	return events, err
 }
 
+// merged asks two queries side by side, and returns their events in order: at one time, a stream's come first.
+func (in Investigator) merged(ctx context.Context, params clickhouse.Params, query, other string) ([]Event, error) {
+	var events, more []Event
+	err := together(ctx,
+		func(ctx context.Context) (err error) { events, err = in.events(ctx, query, params); return err },
+		func(ctx context.Context) (err error) { more, err = in.events(ctx, other, params); return err })
+	rank := func(e Event) string {
+		if e.Source == "stream" {
+			return ""
+		}
+		return e.Source
+	}
+	return slices.SortedStableFunc(slices.Values(append(events, more...)), func(a, b Event) int {
+		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Position, b.Position))
+	}), err
+}
+
 // Record returns an event as it came, with secrets masked.
 func (in Investigator) Record(ctx context.Context, id string, at time.Time) (raw string, err error) {
 	err = in.client.Scan(ctx, sql("record"), clickhouse.Params{"id": id, "ts": at}, &raw)

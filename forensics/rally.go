@@ -86,7 +86,7 @@ func (in Investigator) rally(ctx context.Context, thread, id string) (*Rally, er
 // tell fills in the events and children of the story's rally.
 func (in Investigator) tell(ctx context.Context, story *Story) (err error) {
 	r := story.Rally
-	if story.Events, err = in.events(ctx, "rally_events", clickhouse.Params{"rally": r.ID, "thread": r.Thread, "since": r.StartedAt}); err != nil {
+	if story.Events, err = in.merged(ctx, clickhouse.Params{"rally": r.ID, "thread": r.Thread, "since": r.StartedAt}, "rally_events", "rally_candidates"); err != nil {
 		return err
 	}
 	return in.findChildren(ctx, story, r.Traces)
@@ -100,8 +100,13 @@ func (in Investigator) findChildren(ctx context.Context, story *Story, traces []
 		}
 	}
 	r := story.Rally
-	return in.client.Select(ctx, &story.Children, sql("child_threads"),
-		clickhouse.Params{"thread": r.Thread, "named": named, "traces": append([]string{}, traces...), "since": r.StartedAt, "until": r.EndedAt})
+	var certain, possible []string
+	err := in.client.Scan(ctx, sql("child_threads"), clickhouse.Params{"thread": r.Thread, "named": named, "traces": append([]string{}, traces...)}, &certain, &possible)
+	if err != nil || len(possible) == 0 {
+		return err
+	}
+	return in.client.Select(ctx, &story.Children, sql("child_courses"),
+		clickhouse.Params{"certain": append([]string{}, certain...), "possible": possible, "since": r.StartedAt, "until": r.EndedAt})
 }
 
 // Trace tells the trace whose id starts with prefix.
@@ -114,10 +119,18 @@ func (in Investigator) Trace(ctx context.Context, prefix string) (story Story, e
 		return story, err
 	}
 	story.Trace = t
-	if story.Events, err = in.events(ctx, "trace_events", clickhouse.Params{"trace": t.ID, "rally": t.Rally, "thread": t.Thread}); err != nil || t.Rally == "" {
-		return story, err
-	}
-	if story.Rally, err = in.rally(ctx, t.Thread, t.Rally); err != nil {
+	err = together(ctx,
+		func(ctx context.Context) (err error) {
+			story.Events, err = in.merged(ctx, clickhouse.Params{"trace": t.ID, "rally": t.Rally, "thread": t.Thread}, "trace_events", "traceless_events")
+			return err
+		},
+		func(ctx context.Context) (err error) {
+			if t.Rally != "" {
+				story.Rally, err = in.rally(ctx, t.Thread, t.Rally)
+			}
+			return err
+		})
+	if err != nil || story.Rally == nil {
 		return story, err
 	}
 	return story, in.findChildren(ctx, &story, []string{t.ID})
