@@ -22,7 +22,7 @@ import (
 
 const (
 	// roundEvents and roundBytes bound the memory of deriving, and keep a round within the queue's size.
-	roundEvents = 1_500_000
+	roundEvents = 1 << 20
 	roundBytes  = 512 << 20
 	// roundLinger is how long a round waits for a pack that was promised, and
 	// how long it goes on once it holds one that someone is waiting to see.

@@ -10,7 +10,7 @@
         <count>2</count>
     </logger>
     <max_server_memory_usage_to_ram_ratio>0.6</max_server_memory_usage_to_ram_ratio>
-    <memory_worker_purge_dirty_pages_threshold_ratio>0.05</memory_worker_purge_dirty_pages_threshold_ratio>
+    <memory_worker_purge_dirty_pages_threshold_ratio>0.01</memory_worker_purge_dirty_pages_threshold_ratio>
     <keep_free_space_bytes>268435456</keep_free_space_bytes>
     <mark_cache_size>268435456</mark_cache_size>
     <database_atomic_delay_before_drop_table_sec>0</database_atomic_delay_before_drop_table_sec>
