@@ -1,8 +1,6 @@
 package upkeep_test
 
 import (
-	"crypto/rand"
-	"encoding/base64"
 	"strings"
 	"testing"
 	"time"
@@ -62,11 +60,7 @@ func TestAnErasedThreadIsGoneForGood(t *testing.T) {
 	t.Parallel()
 	s := newStore(t)
 	h, private := crowd()
-	noise := make([]byte, 7<<20) // No NATS message can hold it.
-	_, _ = rand.Read(noise)
-	large := sample.New(2)
-	large.Thread(thread).Add("marco", sample.Object{"type": "pi.chunk", "data": base64.StdEncoding.EncodeToString(noise) + secret})
-	s.History(h).History(large).File("arbe-thread-"+thread+".json", `{"ts":1,"payload":{"type":"chat","text":"`+secret+`"}}`, normalize.Input{})
+	s.History(h).History(largeChunk(thread, secret)).File("arbe-thread-"+thread+".json", `{"ts":1,"payload":{"type":"chat","text":"`+secret+`"}}`, normalize.Input{})
 	s.exec("ALTER TABLE stored_events MATERIALIZE INDEX by_word SETTINGS mutations_sync = 2")
 	s.exec("CREATE TABLE derived_later ENGINE = MergeTree ORDER BY thread_id AS SELECT thread_id, prompt FROM rallies")
 	totals, rallies, faults := s.Rows(money), s.Rows(otherRallies), s.Rows(otherFaults)

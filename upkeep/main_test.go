@@ -22,6 +22,7 @@ import (
 	"rallylog/internal/storetest"
 	"rallylog/normalize"
 	"rallylog/sinks/clickhouse"
+	"rallylog/sinks/pack"
 	"rallylog/upkeep"
 )
 
@@ -157,7 +158,7 @@ func unpacked(block []byte) (text []byte) {
 		if length&hasHeaders != 0 {
 			start += 4 + int(binary.LittleEndian.Uint32(block[start:]))
 		}
-		if start+1 < size-checksum && block[start] == 1 {
+		if start+1 < size-checksum && block[start] == pack.Version {
 			plain, _ := s2.Decode(nil, block[start+1:size-checksum])
 			text = append(text, plain...)
 		}

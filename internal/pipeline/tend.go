@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 
 	"rallylog/derive"
 	"rallylog/queries"
@@ -83,12 +82,7 @@ func (s *Store) Erase(ctx context.Context, subjects upkeep.Subjects) (outcomes [
 		return nil, err
 	}
 	// The loader leaves out of the queued packs what is erased, and then the packs go.
-	err = s.feed(ctx, func(intake *Intake) error {
-		if err := errors.Join(intake.Bus.Pad(ctx), intake.Settle(ctx)); err != nil {
-			return err
-		}
-		return intake.Bus.ShredObjects(ctx)
-	})
+	err = s.feed(ctx, func(intake *Intake) error { return intake.Bus.Shred(ctx, intake.Settle) })
 	if err == nil && s.dir != nil {
 		err = s.dir.ClearLogs()
 	}

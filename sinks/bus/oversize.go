@@ -33,17 +33,38 @@ func (b *Bus) setAside(ctx context.Context, message *nats.Msg) error {
 	if err != nil {
 		return err
 	}
+	shredding, err := b.latestShredding(ctx)
+	if err != nil {
+		return err
+	}
 	name := rand.Text()
 	if _, err := store.PutBytes(ctx, name, message.Data); err != nil {
 		return err
 	}
 	message.Header.Set(objectHeader, name)
+	message.Header.Set(shreddingHeader, shredding)
 	message.Data = nil
 	return nil
 }
 
+// confirmAside follows the publishing of a message whose data is set aside. If that may have been shredded, it puts it back, and fails.
+func (b *Bus) confirmAside(ctx context.Context, message *nats.Msg, data []byte) error {
+	shredding, err := b.latestShredding(ctx)
+	if err != nil || shredding == message.Header.Get(shreddingHeader) {
+		return err
+	}
+	message.Data = data
+	return errors.New("an erasure overtook a large pack")
+}
+
 // fetchAside returns the data that setAside moved, or nil if someone has removed the store.
-func (b *Bus) fetchAside(ctx context.Context, name string) ([]byte, error) {
+func (b *Bus) fetchAside(ctx context.Context, header nats.Header) ([]byte, error) {
+	if gone, err := b.shredded(ctx, header); err != nil {
+		return nil, err
+	} else if gone {
+		return new(pack.Builder).Seal(nil)
+	}
+	name := header.Get(objectHeader)
 	store, err := b.objects(ctx)
 	if err != nil {
 		return nil, err
@@ -61,6 +82,6 @@ func (b *Bus) fetchAside(ctx context.Context, name string) ([]byte, error) {
 	if err := json.Unmarshal(about.value, &info); err != nil || !info.Deleted {
 		return nil, errors.Join(missing, err)
 	}
-	// A publish that was retried names its object twice, and the first acknowledgement removed it.
+	// It was loaded: a retried publish names it twice, or an acknowledgement was cut short.
 	return new(pack.Builder).Seal(nil)
 }

@@ -212,6 +212,9 @@ func (p *Publisher) publish(ctx context.Context, data []byte, more, vouches bool
 		if refusal := new(jetstream.APIError); errors.As(err, &refusal) && refusal.ErrorCode == errCodeStoreFailed && queueFull(refusal) {
 			retries.Reset() // A full queue is the loader's to mend, however long that takes.
 		}
+		if err == nil && message.Data == nil {
+			err = p.bus.confirmAside(ctx, message, data)
+		}
 		if err != nil {
 			return 0, err
 		}

@@ -104,7 +104,7 @@ func (r *Reader) Next(ctx, wait context.Context) (Delivery, error) {
 	delivery := Delivery{Sequence: about.Sequence.Stream, Data: message.Data(),
 		More: message.Headers().Get(moreHeader) != "", Last: about.NumPending == 0 && about.Sequence.Stream >= r.newest}
 	if name := message.Headers().Get(objectHeader); name != "" {
-		if delivery.Data, err = r.bus.fetchAside(ctx, name); err != nil {
+		if delivery.Data, err = r.bus.fetchAside(ctx, message.Headers()); err != nil {
 			return Delivery{}, fmt.Errorf("fetch a large pack: %w", err)
 		}
 		r.objects = append(r.objects, name)
@@ -119,9 +119,7 @@ func (r *Reader) Acknowledge(ctx context.Context) error {
 	if _, err := r.bus.Backlog(ctx); err != nil {
 		return err
 	}
-	if err := r.bus.stream.Purge(ctx, jetstream.WithPurgeSequence(r.last+1)); err != nil {
-		return err
-	}
+	// The objects go first, since nothing would name them after the purge.
 	for _, name := range r.objects {
 		store, err := r.bus.objects(ctx)
 		if err == nil {
@@ -132,7 +130,7 @@ func (r *Reader) Acknowledge(ctx context.Context) error {
 		}
 	}
 	r.objects = nil
-	return nil
+	return r.bus.stream.Purge(ctx, jetstream.WithPurgeSequence(r.last+1))
 }
 
 // Close stops reading.

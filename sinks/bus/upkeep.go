@@ -5,10 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
-
-	"rallylog/sinks/pack"
 )
 
 // Tending is the role of a command that needs the loader's lease for itself.
@@ -90,37 +86,4 @@ func (b *Bus) readThrough(ctx context.Context, last uint64, use func(Delivery) e
 		}
 	}
 	return nil
-}
-
-// blockBytes is the most that JetStream puts in one file of a stream.
-const blockBytes = 8 << 20
-
-// Pad fills the queue's current file with empty packs. JetStream keeps the bytes of
-// acknowledged packs until the whole file is free, which it may never be while others follow.
-func (b *Bus) Pad(ctx context.Context) error {
-	size := min(blockBytes, int(b.conn.MaxPayload())) / 2
-	data, err := pack.Padding(size)
-	for sent := 0; sent <= blockBytes && err == nil; sent += size {
-		_, err = b.js.Publish(ctx, b.name, data)
-	}
-	return err
-}
-
-// ShredObjects frees the files of the large packs that were acknowledged, unless one is still queued.
-func (b *Bus) ShredObjects(ctx context.Context) error {
-	stream, err := b.js.Stream(ctx, "OBJ_"+b.name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	info, err := stream.Info(ctx, jetstream.WithSubjectFilter("$O."+b.name+".C.>"))
-	if err != nil || len(info.State.Subjects) > 0 {
-		return err
-	}
-	if backlog, err := b.Backlog(ctx); err != nil || backlog.Packs > 0 && backlog.Oldest.Before(info.State.LastTime) {
-		return err // A pack that was published twice may still name one.
-	}
-	return stream.Purge(ctx, jetstream.WithPurgeSequence(info.State.LastSeq+1))
 }
