@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -16,12 +15,9 @@ import (
 const (
 	natsMaxPayload = 8 << 20
 	natsMaxStore   = 1 << 40
-	// natsMemory is a soft limit. Under it the server drops its caches of what was just written.
-	natsMemory = 96 << 20
 )
 
 func serveNATS(ctx context.Context, dir string, credentials Credentials) error {
-	debug.SetMemoryLimit(natsMemory)
 	nats, err := server.NewServer(&server.Options{
 		Host:          loopback,
 		Port:          server.RANDOM_PORT,
