@@ -47,7 +47,7 @@ func (l *lane) run(ctx context.Context, p pass) error {
 		}
 		if step.Needs == "" || l.hasRows[step.Needs] {
 			started, cost := time.Now(), new(clickhouse.Cost)
-			if err := l.step(cost.Meter(ctx), step, p); err != nil {
+			if err := l.step(cost.Meter(ctx), step, p, cost); err != nil {
 				return fmt.Errorf("derive %s: %w", step.Name, err)
 			}
 			l.log.Debug("derived", zap.String("step", step.Name), zap.Duration("took", time.Since(started)),
@@ -66,7 +66,7 @@ func (l *lane) run(ctx context.Context, p pass) error {
 	return nil
 }
 
-func (l *lane) step(ctx context.Context, step queries.Step, p pass) error {
+func (l *lane) step(ctx context.Context, step queries.Step, p pass, cost *clickhouse.Cost) error {
 	if step.Keeps == "" {
 		if step.Shortcut != "" && !l.hasRows[step.Replaces] {
 			step.SQL = step.Shortcut
@@ -84,7 +84,7 @@ func (l *lane) step(ctx context.Context, step queries.Step, p pass) error {
 	}
 	var err error
 	filled := true
-	if slices.ContainsFunc(l.steps, func(later queries.Step) bool { return later.Needs == step.Keeps || later.Replaces == step.Keeps }) {
+	if cost.RowsWritten == 0 && slices.ContainsFunc(l.steps, func(later queries.Step) bool { return later.Needs == step.Keeps || later.Replaces == step.Keeps }) {
 		err = l.session.Scan(ctx, "SELECT toBool(count()) FROM "+step.Keeps, nil, &filled)
 	}
 	l.hasRows[step.Keeps] = filled
