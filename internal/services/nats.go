@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -15,9 +16,12 @@ import (
 const (
 	natsMaxPayload = 8 << 20
 	natsMaxStore   = 1 << 40
+	// natsGCPercent keeps the heap near the size of its caches. A limit in bytes would have it collect without pause once they pass it.
+	natsGCPercent = 30
 )
 
 func serveNATS(ctx context.Context, dir string, credentials Credentials) error {
+	debug.SetGCPercent(natsGCPercent)
 	nats, err := server.NewServer(&server.Options{
 		Host:          loopback,
 		Port:          server.RANDOM_PORT,

@@ -54,6 +54,8 @@ var writerSettings = chgo.Settings{
 	"optimize_on_insert": 0, "insert_deduplicate": 0, "deduplicate_insert": "disable",
 	// Building an index condition from a larger set takes longer than reading.
 	"use_index_for_in_with_subqueries_max_values": 20_000,
+	// A filter on the sort key then drops rows before FINAL merges them, and not after.
+	"optimize_move_to_prewhere_if_final": 1,
 	// Compiling takes longer than these statements run.
 	"compile_expressions": 0, "compile_aggregate_expressions": 0, "compile_sort_description": 0,
 }
