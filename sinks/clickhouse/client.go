@@ -43,6 +43,8 @@ var sharedSettings = chgo.Settings{
 	"join_use_nulls": 0,
 	"enable_join_runtime_filters_index_analysis": 1,
 	"query_plan_join_swap_table":                 "false",
+	// Reading ahead would have a search for the latest hits read them all.
+	"read_in_order_use_buffering": 0,
 }
 
 var writerSettings = chgo.Settings{
