@@ -1,6 +1,6 @@
 -- append: derived_charges
 -- needs: touched_charges
--- after: lines/3_write_lines
+-- after: lines/4_write_lines
 -- PostHog's side counts only for a trace that the ledger lacks.
 SELECT
     c.ts, event_id, if(traced, charge_key, '') AS trace, if(t.thread_id = '', c.thread_id, t.thread_id) AS thread, rally_id,

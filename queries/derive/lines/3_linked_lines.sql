@@ -1,4 +1,4 @@
--- replace: derived_lines
+-- keep: linked_lines
 -- needs: nearby_lines
 -- Links each line to a rally: by its trace, else by its thread, else by the time of its invocation.
 WITH by_trace AS (
@@ -53,7 +53,4 @@ linked AS (
 )
 SELECT ts, event_id, linked_thread, rally_id, trace_id, link, slot, ordinal, kind, message, bot, verdict, tools, rounds, calls,
     if(contested, opens_at, NULL) AS chat_since, if(contested, closes_at, NULL) AS chat_until, accepted_write, wrote_no_chat, detail
-FROM linked;
-
-SELECT * FROM derived_lines FINAL
-WHERE toStartOfMinute(ts) IN (SELECT toStartOfMinute(ts) FROM nearby_lines) AND slot IN touched_slots
+FROM linked
