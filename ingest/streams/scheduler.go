@@ -22,6 +22,7 @@ const (
 	pollPause = 100 * time.Millisecond
 	// shortestCheck separates the requests to a thread that has no long poll, or one that returns at once.
 	shortestCheck = 500 * time.Millisecond
+	longPause     = 10 * time.Second
 	// hotFor is how long after an entry a thread comes before the other active ones.
 	hotFor = 10 * time.Second
 	// maxCheckers bounds the requests that are not long polls.
@@ -292,10 +293,14 @@ func (s *scheduler) noteMissing(missing bool) {
 }
 
 // checkPause grows with the thread's silence, and has jitter so that checks spread out.
+// A long one ends on a whole second, since waking the process costs more than a check.
 func (s *scheduler) checkPause(t *thread) time.Duration {
 	quiet := min(time.Since(t.heard), time.Since(t.interest))
 	pause := min(max(quiet/4, shortestCheck), s.cfg.IdleCheck.Or(DefaultIdleCheck))
-	return pause - rand.N(pause/4+1)
+	if pause -= rand.N(pause/4 + 1); pause < longPause {
+		return pause
+	}
+	return time.Until(time.Now().Add(pause).Truncate(time.Second))
 }
 
 // fail keeps one thread's fault from the rest, and leaves a fault of the server to the supervisor.
