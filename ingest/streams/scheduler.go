@@ -22,7 +22,8 @@ const (
 	pollPause = 100 * time.Millisecond
 	// shortestCheck separates the requests to a thread that has no long poll, or one that returns at once.
 	shortestCheck = 500 * time.Millisecond
-	longPause     = 10 * time.Second
+	// longPause is the shortest between checks that may end up to a second early.
+	longPause = 10 * time.Second
 	// hotFor is how long after an entry a thread comes before the other active ones.
 	hotFor = 10 * time.Second
 	// maxCheckers bounds the requests that are not long polls.

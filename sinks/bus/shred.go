@@ -81,6 +81,7 @@ func (b *Bus) latestShredding(ctx context.Context) (string, error) {
 func (b *Bus) shredded(ctx context.Context, header nats.Header) (bool, error) {
 	ended, err := b.latest(ctx, endedKey)
 	number, _ := strconv.ParseUint(string(ended.value), 10, 64)
-	carried, absent := strconv.ParseUint(header.Get(shreddingHeader), 10, 64)
-	return absent == nil && carried < number, err
+	// A publisher that sets no number would not send it again.
+	carried, unnumbered := strconv.ParseUint(header.Get(shreddingHeader), 10, 64)
+	return unnumbered == nil && carried < number, err
 }
