@@ -1,4 +1,4 @@
-FROM golang:1.26.8-trixie AS build
+FROM golang:1.27.5-trixie AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download

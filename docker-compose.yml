@@ -10,7 +10,7 @@ x-rallylog: &rallylog
 
 services:
   nats:
-    image: nats:2.15.3-alpine
+    image: nats:2.15.4-alpine
     command: [--config, /etc/nats/rallylog.conf]
     environment:
       # NATS parses the value, and without the quotes takes a leading digit for a number.

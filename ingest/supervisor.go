@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v4"
+	"github.com/cenkalti/backoff/v7"
 	"go.uber.org/zap"
 
 	"rallylog/normalize"
@@ -107,8 +107,8 @@ func (s *Supervisor) takeTurns(ctx context.Context, c Collector, env Env) {
 }
 
 func supervise(ctx context.Context, c Collector, env *Env) {
-	retries := backoff.NewExponentialBackOff(
-		backoff.WithInitialInterval(firstRetry), backoff.WithMaxInterval(longestRetry), backoff.WithMaxElapsedTime(0))
+	retries := backoff.NewExponentialBackOff()
+	retries.InitialInterval, retries.MaxInterval = firstRetry, longestRetry
 	for ctx.Err() == nil {
 		began := time.Now()
 		err := Guard(func() error { return c.Run(ctx, env) })

@@ -15,7 +15,7 @@ func TestParseTime(t *testing.T) {
 		"1780495509": 0, "1780495509.25": 250, "1780495509123": 123, "1780495509123.9": 123,
 		"1.780495509123e+12": 123, "1780495509123456": 123, "1780495509123456789": 123,
 	} {
-		r := reader{progress: progress{clock: clock{order: monthFirst}}}
+		r := reader{clock: clock{order: monthFirst}}
 		at, problem := r.parseTime([]byte(text))
 		equal(t, text, []any{at.millis - t0, problem}, []any{after, ""})
 	}

@@ -41,7 +41,7 @@ func TestMask(t *testing.T) {
 		}
 		equal(t, "masking twice", string(Mask([]byte(want))), want)
 	}
-	for _, prefix := range strings.Fields("arbe_ phx_ ghp_ github_pat_ sb_secret_ sbp_ fm1r_") {
+	for prefix := range strings.FieldsSeq("arbe_ phx_ ghp_ github_pat_ sb_secret_ sbp_ fm1r_") {
 		equal(t, prefix, string(Mask([]byte("("+prefix+fakeHex+")"))), "("+prefix+"[masked])")
 	}
 }

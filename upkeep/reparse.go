@@ -28,7 +28,7 @@ type reparser struct {
 
 // Reparse reads each stored record again under mapping, and replaces the events that differ. A dry run only counts them.
 func (k *Keeper) Reparse(ctx context.Context, mapping *normalize.Mapping, dry bool) (Reparsed, error) {
-	r := reparser{job: k.newJob(ctx), rereader: rereader{mapping: mapping, alike: map[normalize.ID]int{}}}
+	r := reparser{job: k.newJob(ctx), mapping: mapping, alike: map[normalize.ID]int{}}
 	if dry {
 		r.packs.Take = func([]byte) error { return nil }
 	}

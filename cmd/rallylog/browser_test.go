@@ -36,7 +36,7 @@ func TestInABrowser(t *testing.T) {
 	equal(t, b.Text("h1"), "Release checklist")
 
 	// Every dashboard draws, and a gap does not look like zero.
-	for _, path := range strings.Fields(b.Eval(`[...document.querySelectorAll("#menu a")].map(a => a.pathname).join(" ")`)) {
+	for path := range strings.FieldsSeq(b.Eval(`[...document.querySelectorAll("#menu a")].map(a => a.pathname).join(" ")`)) {
 		b.Click(`#menu a[href^="` + path + `"]`)
 		equal(t, b.Text(".problem"), "")
 	}

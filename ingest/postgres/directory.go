@@ -18,7 +18,7 @@ type Directory struct {
 
 // NewDirectory returns a Directory, which connects when it is first asked.
 func NewDirectory(cfg Config) *Directory {
-	return &Directory{database: database{url: cfg.URL}, schema: cfg.schema()}
+	return &Directory{url: cfg.URL, schema: cfg.schema()}
 }
 
 // Threads returns the id of every thread that the role can see, and an error as well if it may not see them all.

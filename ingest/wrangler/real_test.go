@@ -92,7 +92,7 @@ func sendItem(t *testing.T, socket net.Conn, line string) {
 
 func TestRealWrangler(t *testing.T) {
 	t.Parallel()
-	script := filepath.Join(testkit.NPM(t, "wrangler@4.86.0"), "node_modules", "wrangler", "bin", "wrangler.js")
+	script := filepath.Join(testkit.NPM(t, "wrangler@4.178.0"), "node_modules", "wrangler", "bin", "wrangler.js")
 	for name, cfg := range map[string]Config{"worker": {Worker: "arbe"}, "pages": {PagesProject: "www"}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

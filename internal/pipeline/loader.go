@@ -8,10 +8,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v4"
+	"github.com/cenkalti/backoff/v7"
 	"go.uber.org/zap"
 
 	"rallylog/derive"
+	"rallylog/internal/retry"
 	"rallylog/queries"
 	"rallylog/sinks/bus"
 	"rallylog/sinks/clickhouse"
@@ -44,7 +45,7 @@ func (l *loader) trouble() string {
 
 // run returns when ctx ends, or with the error that outlasted patience.
 func (l *loader) run(ctx context.Context, patience time.Duration) error {
-	retries := bus.Retries(patience)
+	retries := retry.For(patience)
 	var failingSince time.Time
 	healthy := func() {
 		failingSince = time.Time{}
@@ -55,7 +56,7 @@ func (l *loader) run(ctx context.Context, patience time.Duration) error {
 	}
 	var lease *bus.Lease
 	defer func() { lease.Release() }()
-	err := backoff.RetryNotify(func() (err error) {
+	err := retries.Do(ctx, func() (err error) {
 		// The lease may be lent for upkeep or taken by a standby, and neither is a failure.
 		for err = bus.ErrLeaseLost; errors.Is(err, bus.ErrLeaseLost); {
 			if lease == nil {
@@ -86,7 +87,7 @@ func (l *loader) run(ctx context.Context, patience time.Duration) error {
 			return backoff.Permanent(err) // A run waits for someone to migrate.
 		}
 		return err
-	}, backoff.WithContext(retries, ctx), func(err error, wait time.Duration) {
+	}, func(err error, wait time.Duration) {
 		if ctx.Err() == nil && l.failure.Swap(err.Error()) != err.Error() {
 			l.log.Warn("loading failed; the data stays queued", zap.Error(err), zap.Duration("retry_in", wait))
 		}

@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v4"
 	"go.uber.org/zap"
 
 	"rallylog/ingest"
+	"rallylog/internal/retry"
 	"rallylog/sinks/bus"
 )
 
@@ -94,7 +94,7 @@ func (r *Run) Work(ctx context.Context) error {
 		}
 		r.log.Error("the queue was deleted from NATS; starting over with a new one. Send again what was pushed or imported but not yet loaded")
 		r.Close()
-		if err := backoff.RetryNotify(func() error { return r.begin(ctx) }, backoff.WithContext(bus.Retries(0), ctx),
+		if err := retry.For(0).Do(ctx, func() error { return r.begin(ctx) },
 			func(err error, _ time.Duration) { r.log.Warn("no new queue yet", zap.Error(err)) }); err != nil {
 			return err
 		}

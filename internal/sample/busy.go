@@ -83,7 +83,7 @@ type busyDay struct {
 
 func writeBusyDay(dir string, seed uint64, number, events int) (_ Day, err error) {
 	midnight := Start.Truncate(day).AddDate(0, 0, number)
-	b := busyDay{Day: Day{Date: midnight.Format(time.DateOnly), Sizes: map[string]Size{}, Outcomes: map[string]int{}},
+	b := busyDay{Date: midnight.Format(time.DateOnly), Sizes: map[string]Size{}, Outcomes: map[string]int{},
 		History: &History{random: rand.New(rand.NewPCG(seed, uint64(1+number)))}, detailer: newDetailer(seed),
 		midnight: midnight, files: map[string]*bufio.Writer{}}
 	b.Rand = b.random // The clients are the same every day, but not what they say.

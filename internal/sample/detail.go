@@ -46,7 +46,7 @@ type client struct {
 }
 
 func newDetailer(seed uint64) *detailer {
-	d := &detailer{writer: writer{Rand: rand.New(rand.NewPCG(seed, 0)), vocabulary: vocabulary()}}
+	d := &detailer{Rand: rand.New(rand.NewPCG(seed, 0)), vocabulary: vocabulary()}
 	var house string
 	for i := range d.clients {
 		if i%10 == 0 {

@@ -36,11 +36,11 @@ var vocabulary = sync.OnceValue(func() []string {
 	vowels := strings.Fields("a a a e e e e i i i o o u ea ou ai er or ar an en in on al")
 	endings := append(make([]string, 8), strings.Fields("s s ed ed ing ing er ly tion ment able al ive t d n ck ss")...)
 	for rank := len(all); rank < vocabularySize; rank++ {
-		word := ""
+		var word strings.Builder
 		for range 1 + (int(math.Log10(float64(rank)))+random.IntN(3))/4 {
-			word += onsets[random.IntN(len(onsets))] + vowels[random.IntN(len(vowels))]
+			word.WriteString(onsets[random.IntN(len(onsets))] + vowels[random.IntN(len(vowels))])
 		}
-		all = append(all, word+endings[random.IntN(len(endings))])
+		all = append(all, word.String()+endings[random.IntN(len(endings))])
 	}
 	return all
 })

@@ -186,11 +186,12 @@ func (s *TetherSession) Write(path, content string) *TetherSession {
 
 // View adds an `edit view`.
 func (s *TetherSession) View(path string, lines ...string) *TetherSession {
-	output := fmt.Sprintf("[%s lines 1-%d of %[2]d]", path, len(lines))
+	var output strings.Builder
+	fmt.Fprintf(&output, "[%s lines 1-%d of %[2]d]", path, len(lines))
 	for i, line := range lines {
-		output += fmt.Sprintf("\n%4d: %s", i+1, line)
+		fmt.Fprintf(&output, "\n%4d: %s", i+1, line)
 	}
-	return s.Call("edit view "+path, "", "ok", output)
+	return s.Call("edit view "+path, "", "ok", output.String())
 }
 
 // Muse adds a step that calls nothing. Only the new schema keeps its thinking.

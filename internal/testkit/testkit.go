@@ -60,7 +60,7 @@ func Lacking(t testing.TB, what string) {
 	t.Skipf("this test needs %s", what)
 }
 
-// NPM installs a package such as "wrangler@4.86.0" into the user's cache, once,
+// NPM installs a package such as "wrangler@4.178.0" into the user's cache, once,
 // and returns the folder that holds its node_modules.
 func NPM(t testing.TB, spec string) string {
 	t.Helper()

@@ -7,10 +7,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v4"
+	"github.com/cenkalti/backoff/v7"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"rallylog/internal/retry"
 	"rallylog/normalize"
 	"rallylog/sinks/pack"
 )
@@ -188,24 +189,24 @@ func (p *Publisher) exchange(empty *pack.Builder) (ready *pack.Builder, more boo
 	return ready, more
 }
 
-func (p *Publisher) publish(ctx context.Context, data []byte, more, vouches bool) (uint64, error) {
+func (p *Publisher) publish(ctx context.Context, data []byte, more, vouches bool) (sequence uint64, err error) {
 	message := &nats.Msg{Subject: p.bus.name, Header: nats.Header{}, Data: data}
 	if more {
 		message.Header.Set(moreHeader, "1")
 	}
-	retries := Retries(p.patience)
-	return backoff.RetryNotifyWithData(func() (uint64, error) {
+	retries := retry.For(p.patience)
+	err = retries.Do(ctx, func() error {
 		// Coverage speaks for the packs before it, so it must not reach a queue that never had them.
 		if vouches {
 			if _, err := p.bus.Backlog(ctx); errors.Is(err, ErrQueueGone) {
-				return 0, backoff.Permanent(err)
+				return backoff.Permanent(err)
 			} else if err != nil {
-				return 0, err
+				return err
 			}
 		}
 		if int64(len(message.Data)) > p.bus.conn.MaxPayload()-envelopeBytes {
 			if err := p.bus.setAside(ctx, message); err != nil {
-				return 0, err
+				return err
 			}
 		}
 		ack, err := p.bus.js.PublishMsg(ctx, message)
@@ -215,19 +216,14 @@ func (p *Publisher) publish(ctx context.Context, data []byte, more, vouches bool
 		if err == nil && message.Data == nil {
 			err = p.bus.confirmAside(ctx, message, data)
 		}
-		if err != nil {
-			return 0, err
+		if err == nil {
+			sequence = ack.Sequence
 		}
-		return ack.Sequence, nil
-	}, backoff.WithContext(retries, ctx), func(err error, _ time.Duration) { p.update(func() { p.congestion = err }) })
+		return err
+	}, func(err error, _ time.Duration) { p.update(func() { p.congestion = err }) })
+	return sequence, err
 }
 
 func queueFull(refusal *jetstream.APIError) bool {
 	return refusal.Description == "maximum bytes exceeded" || refusal.Description == "maximum messages exceeded"
-}
-
-// Retries is the schedule for trying NATS or ClickHouse again, for as long as patience (0: no limit).
-func Retries(patience time.Duration) *backoff.ExponentialBackOff {
-	return backoff.NewExponentialBackOff(backoff.WithInitialInterval(100*time.Millisecond),
-		backoff.WithMaxInterval(5*time.Second), backoff.WithMaxElapsedTime(patience))
 }

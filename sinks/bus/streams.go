@@ -5,9 +5,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/cenkalti/backoff/v4"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"rallylog/internal/retry"
 )
 
 const (
@@ -29,7 +30,7 @@ func (b *Bus) prepare(ctx context.Context) (err error) {
 	if b.conn.ConnectedClusterName() == "" {
 		return b.findStreams(ctx)
 	}
-	return backoff.Retry(func() error { return b.findStreams(ctx) }, backoff.WithContext(Retries(electionTime), ctx))
+	return retry.For(electionTime).Do(ctx, func() error { return b.findStreams(ctx) }, nil)
 }
 
 func (b *Bus) findStreams(ctx context.Context) (err error) {
