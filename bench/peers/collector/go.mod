@@ -1,6 +1,6 @@
 module rallylog/bench/peers/collector
 
-go 1.26.0
+go 1.27.0
 
 require (
 	github.com/open-telemetry/opentelemetry-collector-contrib/exporter/clickhouseexporter v0.165.1
