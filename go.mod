@@ -3,8 +3,8 @@ module rallylog
 go 1.27.0
 
 require (
-	github.com/ClickHouse/ch-go v0.76.0
-	github.com/ClickHouse/clickhouse-go/v2 v2.53.0
+	github.com/ClickHouse/ch-go v0.77.0
+	github.com/ClickHouse/clickhouse-go/v2 v2.53.1
 	github.com/cenkalti/backoff/v7 v7.1.5
 	github.com/charmbracelet/x/ansi v0.12.4
 	github.com/chromedp/chromedp v0.25.0
@@ -12,7 +12,7 @@ require (
 	github.com/ebitengine/purego v0.11.3
 	github.com/gofrs/flock v0.13.2
 	github.com/jackc/pgx/v5 v5.14.1
-	github.com/klauspost/compress v1.21.0
+	github.com/klauspost/compress v1.21.1
 	github.com/nats-io/nats-server/v2 v2.15.4
 	github.com/nats-io/nats.go v1.56.0
 	github.com/pelletier/go-toml/v2 v2.4.3
