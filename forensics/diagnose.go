@@ -52,10 +52,7 @@ func (in Investigator) Diagnose(ctx context.Context, prefix string, at time.Time
 	var around []Event
 	err = together(ctx,
 		func(ctx context.Context) error { return in.tell(ctx, &d.Story) },
-		func(ctx context.Context) (err error) {
-			around, err = in.events(ctx, "surroundings", params)
-			return err
-		},
+		in.fetch(&around, "surroundings", params),
 		func(ctx context.Context) (err error) { d.Cause, err = in.cause(ctx, r); return err },
 		func(ctx context.Context) (err error) { d.Findings, err = in.findingsAround(ctx, params); return err })
 	if err != nil {

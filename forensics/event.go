@@ -35,21 +35,25 @@ func (in Investigator) events(ctx context.Context, query string, params clickhou
 	return events, err
 }
 
-// merged asks two queries side by side, and returns their events in order: at one time, a stream's come first.
-func (in Investigator) merged(ctx context.Context, params clickhouse.Params, query, other string) ([]Event, error) {
-	var events, more []Event
-	err := together(ctx,
-		func(ctx context.Context) (err error) { events, err = in.events(ctx, query, params); return err },
-		func(ctx context.Context) (err error) { more, err = in.events(ctx, other, params); return err })
+// fetch is events as a task for together.
+func (in Investigator) fetch(into *[]Event, query string, params clickhouse.Params) func(context.Context) error {
+	return func(ctx context.Context) (err error) {
+		*into, err = in.events(ctx, query, params)
+		return err
+	}
+}
+
+// merged returns the events of two queries in order: at one time, a stream's come first.
+func merged(some, more []Event) []Event {
 	rank := func(e Event) string {
 		if e.Source == "stream" {
 			return ""
 		}
 		return e.Source
 	}
-	return slices.SortedStableFunc(slices.Values(append(events, more...)), func(a, b Event) int {
-		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Position, b.Position))
-	}), err
+	return slices.SortedStableFunc(slices.Values(append(some, more...)), func(a, b Event) int {
+		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Position, b.Position), cmp.Compare(a.ID, b.ID))
+	})
 }
 
 // Record returns an event as it came, with secrets masked.

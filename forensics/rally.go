@@ -84,11 +84,14 @@ func (in Investigator) rally(ctx context.Context, thread, id string) (*Rally, er
 }
 
 // tell fills in the events and children of the story's rally.
-func (in Investigator) tell(ctx context.Context, story *Story) (err error) {
+func (in Investigator) tell(ctx context.Context, story *Story) error {
 	r := story.Rally
-	if story.Events, err = in.merged(ctx, clickhouse.Params{"rally": r.ID, "thread": r.Thread, "since": r.StartedAt}, "rally_events", "rally_candidates"); err != nil {
+	params := clickhouse.Params{"rally": r.ID, "thread": r.Thread, "since": r.StartedAt}
+	var own, candidates []Event
+	if err := together(ctx, in.fetch(&own, "rally_events", params), in.fetch(&candidates, "rally_candidates", params)); err != nil {
 		return err
 	}
+	story.Events = merged(own, candidates)
 	return in.findChildren(ctx, story, r.Traces)
 }
 
@@ -115,21 +118,17 @@ func (in Investigator) Trace(ctx context.Context, prefix string) (story Story, e
 	if t.ID, err = in.Resolve(ctx, "trace", prefix); err != nil {
 		return story, err
 	}
-	if err := in.client.Scan(ctx, sql("trace"), clickhouse.Params{"trace": t.ID}, &t.Thread, &t.Rally, &t.Status, &t.Ledger, &t.PostHog); err != nil {
-		return story, err
-	}
-	story.Trace = t
-	err = together(ctx,
-		func(ctx context.Context) (err error) {
-			story.Events, err = in.merged(ctx, clickhouse.Params{"trace": t.ID, "rally": t.Rally, "thread": t.Thread}, "trace_events", "traceless_events")
+	var own, traceless []Event
+	params := clickhouse.Params{"trace": t.ID}
+	err = together(ctx, in.fetch(&own, "trace_events", params), func(ctx context.Context) error {
+		if err := in.client.Scan(ctx, sql("trace"), params, &t.Thread, &t.Rally, &t.Status, &t.Ledger, &t.PostHog); err != nil || t.Rally == "" {
 			return err
-		},
-		func(ctx context.Context) (err error) {
-			if t.Rally != "" {
-				story.Rally, err = in.rally(ctx, t.Thread, t.Rally)
-			}
-			return err
-		})
+		}
+		return together(ctx,
+			in.fetch(&traceless, "traceless_events", clickhouse.Params{"rally": t.Rally, "thread": t.Thread}),
+			func(ctx context.Context) (err error) { story.Rally, err = in.rally(ctx, t.Thread, t.Rally); return err })
+	})
+	story.Trace, story.Events = t, merged(own, traceless)
 	if err != nil || story.Rally == nil {
 		return story, err
 	}

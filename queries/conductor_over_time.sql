@@ -3,6 +3,6 @@
 -- param: minutes = 60 -- the length of a period
 SELECT toStartOfInterval(ts, toIntervalMinute({minutes:UInt32})) AS period,
     multiIf(kind != 'reconcile', 'other line', attrs['emitted'] != '0', 'advanced', attrs['checked'] != '0', 'waiting', 'idle') AS sweep, count() AS lines
-FROM events WHERE source = 'conductor' AND ts >= {since:DateTime64(3, 'UTC')} AND ts < {until:DateTime64(3, 'UTC')}
+FROM conductor_lines WHERE ts >= {since:DateTime64(3, 'UTC')} AND ts < {until:DateTime64(3, 'UTC')}
 GROUP BY period, sweep
 ORDER BY period, sweep

@@ -227,6 +227,19 @@ var plantings = []struct {
 		s.see("threads", sample.Object{"id": "t", "house_id": "h1"})
 	}, []string{"spend_jump|t|777601|781200|The thread spent $1", "spend_jump||777601|781200|The house h1"}},
 
+	// Each hour has a thread of its own and costs a cent less, so the median tells which hours were read.
+	{"a house's spend jumps after a weekend", func(s *scene) {
+		for i := range 31 {
+			id, at, cents := fmt.Sprint("t", i), sample.Start.Add(time.Duration(i/10*24+i%10)*time.Hour), int64(40-i)
+			if i == 30 {
+				at, cents = sample.Start.AddDate(0, 0, 5), 200
+			}
+			answered(s.Thread(id).After(at.Sub(s.Now)), id, id)
+			s.Charge(sample.InBoth, id, "reply", cents*10_000)
+			s.see("threads", sample.Object{"id": id, "house_id": "h1"})
+		}
+	}, []string{"spend_jump||432001|435600|The house h1 spent $2 in an hour, against its usual $0.22"}},
+
 	{"spend jumps", func(s *scene) {
 		for id, hours := range map[string][]int64{"jump": {20, 20, 20, 100}, "rise": {20, 20, 20, 99}, "pennies": {1, 1, 1, 40}, "young": {20, 20, 900}} {
 			thread := s.Thread(id)

@@ -4,4 +4,4 @@
 SELECT ts, dateDiff('millisecond', min(ts) OVER (), ts) AS offset_ms, source, kind, link, trace_id, attrs['cost_usd'] AS cost_usd, message
 FROM timeline
 WHERE rally_id = {rally:String}
-ORDER BY ts, source != 'stream', source, position
+ORDER BY ts, source != 'stream', source, position, event_id

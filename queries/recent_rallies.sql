@@ -8,5 +8,5 @@ FROM bare_rallies
 WHERE started_at >= {since:DateTime64(3, 'UTC')} AND started_at < {until:DateTime64(3, 'UTC')}
     AND ({thread:String} = '' OR thread_id = {thread:String})
     AND ({outcome:String} = '' OR outcome = {outcome:String})
-ORDER BY started_at DESC, position DESC
+ORDER BY started_at DESC, position DESC, rally_id
 LIMIT {limit:UInt32}

@@ -4,5 +4,5 @@
 -- param: limit = 50 -- most rows
 SELECT ts, status, trace_id, rally_id, thread_id, ledger_usd, posthog_usd
 FROM spend WHERE status NOT IN ('matched', 'unchecked') AND ts >= {since:DateTime64(3, 'UTC')} AND ts < {until:DateTime64(3, 'UTC')} AND ({thread:String} = '' OR thread_id = {thread:String})
-ORDER BY ts DESC
+ORDER BY ts DESC, trace_id
 LIMIT {limit:UInt32}

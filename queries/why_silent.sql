@@ -48,5 +48,5 @@ ASOF LEFT JOIN contested ON r.one = contested.one AND started_at >= contested_si
 WHERE started_at >= {since:DateTime64(3, 'UTC')} AND started_at < {until:DateTime64(3, 'UTC')}
     AND ({thread:String} = '' OR thread_id = {thread:String})
     AND (replies = 0 OR (notEmpty(refused) AND NOT took_turn)) AND NOT only_others
-ORDER BY started_at DESC
+ORDER BY started_at DESC, rally_id
 LIMIT {limit:UInt32}

@@ -1,2 +1,2 @@
 -- The events of a trace's rally that belong to no trace, such as the chat.
-SELECT * FROM transcript WHERE {rally:String} != '' AND rally_id = {rally:String} AND thread_id = {thread:String} AND trace_id = ''
+SELECT * FROM transcript WHERE rally_id = {rally:String} AND thread_id = {thread:String} AND trace_id = ''

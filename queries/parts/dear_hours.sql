@@ -2,6 +2,6 @@
 WITH some_charges AS (
     SELECT * FROM charges WHERE ts >= subtractHours($SINCE, 26) AND ts < addHours($UNTIL, 1) AND ($PLATFORM OR $THREADS)
 )
-SELECT thread, house, if(length(past) = 24, subtractHours($SINCE, 27), $BEGINNING) AS past_from
+SELECT thread, house, length(past) < 24 AS short_past
 FROM ($spent_hours)
 WHERE spent * 2 >= 1 AND addHours(hour, 1) >= $SINCE AND since < $UNTIL AND arrayCount(usd -> usd * 5 > spent, past) < 13 AND (house = '' OR $PLATFORM)

@@ -14,5 +14,6 @@ CREATE OR REPLACE VIEW events (
 ) AS
 SELECT event_id, ts, source, kind, level, trace_id, thread_id, agent_id, message, attrs, record AS raw, invocation_id
 FROM stored_events FINAL
-WHERE (ts, event_id) NOT IN (SELECT ts, event_id FROM derived_repeats)
+-- identity spares the index a search of all its marks for what to leave out.
+WHERE identity((ts, event_id) NOT IN (SELECT ts, event_id FROM derived_repeats))
 COMMENT 'One row per stream entry, worker invocation, log line, exception, ledger row, PostHog event, or Tether turn or session state'

@@ -30,5 +30,5 @@ SELECT
 -- FINAL here would keep a filter on places from reaching the events' index. ANY drops repeats instead, and detail picks the best form.
 FROM stored_events AS e
 ANY INNER JOIN places AS p ON e.ts = p.ts AND e.event_id = p.event_id AND if(source = 'stream', 0, e.detail) = p.detail
-WHERE (e.ts, e.event_id) NOT IN (SELECT ts, event_id FROM derived_repeats)
+WHERE identity((e.ts, e.event_id) NOT IN (SELECT ts, event_id FROM derived_repeats))
 COMMENT 'One row per event, placed in its rally. A record with no id is left out where a capture with ids covers its time'

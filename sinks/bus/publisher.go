@@ -210,7 +210,7 @@ func (p *Publisher) publish(ctx context.Context, data []byte, more, vouches bool
 			}
 		}
 		ack, err := p.bus.js.PublishMsg(ctx, message)
-		if refusal := new(jetstream.APIError); errors.As(err, &refusal) && refusal.ErrorCode == errCodeStoreFailed && queueFull(refusal) {
+		if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == errCodeStoreFailed && queueFull(refusal) {
 			retries.Reset() // A full queue is the loader's to mend, however long that takes.
 		}
 		if err == nil && message.Data == nil {

@@ -229,7 +229,7 @@ func (p Params) arguments(statement string) (named []any) {
 }
 
 func errorCode(err error) int32 {
-	if exception := new(chgo.Exception); errors.As(err, &exception) {
+	if exception, ok := errors.AsType[*chgo.Exception](err); ok {
 		return exception.Code
 	}
 	return 0
@@ -242,7 +242,7 @@ func (e serverError) Error() string { return strings.TrimSpace(e.exception.Messa
 func (e serverError) Unwrap() error { return e.exception }
 
 func plain(err error) error {
-	if exception := new(chgo.Exception); errors.As(err, &exception) {
+	if exception, ok := errors.AsType[*chgo.Exception](err); ok {
 		return serverError{exception}
 	}
 	return err
