@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"bytes"
 	"net/url"
 	"os"
 	"os/exec"
@@ -30,6 +31,9 @@ func loadCollector(b *testing.B, h history, dir string) meter.Reading {
 	c := startServer(b, exec.Command(program, "--config", config))
 	m.Watch("collector", c.pid)
 	c.await("the last row", func() bool {
+		if log, _ := os.ReadFile(c.log); bytes.Contains(log, []byte("failed to emit")) {
+			b.Fatalf("the Collector has dropped lines:\n%.2000s", log)
+		}
 		answer, _, _ := post(e.url(url.Values{}), strings.NewReader("SELECT count() FROM otel_logs")) // At first there is no table.
 		rows, _ := strconv.ParseInt(strings.TrimSpace(answer), 10, 64)
 		return rows >= h.Lines
