@@ -10,8 +10,8 @@ receivers:
     include_file_name: false
     initial_buffer_size: 256KiB
     max_concurrent_files: 4
-    # Held up by a full queue, it would take half a line for a whole one, and then skip the rest of the file.
-    force_flush_period: 0s
+    # It knows a file by its first bytes, and two days' first requests can share the default 1,000.
+    fingerprint_size: 4KiB
   file_log/wrangler:
     <<: *files
     include: ["$HISTORY/*/wrangler.jsonl"]
