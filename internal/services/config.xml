@@ -13,6 +13,7 @@
     <memory_worker_purge_dirty_pages_threshold_ratio>0.01</memory_worker_purge_dirty_pages_threshold_ratio>
     <keep_free_space_bytes>268435456</keep_free_space_bytes>
     <mark_cache_size>268435456</mark_cache_size>
+    <uncompressed_cache_size>67108864</uncompressed_cache_size>
     <database_atomic_delay_before_drop_table_sec>0</database_atomic_delay_before_drop_table_sec>
     <merge_tree>
         <!-- Each file of a new part is synced, and a live round is mostly that. -->
