@@ -18,6 +18,7 @@ import (
 
 var (
 	length  = flag.Duration("length", 2*time.Minute, "how long each benchmark measures")
+	store   = flag.String("store", "", "start from a copy of this data `directory`, and not from an empty one")
 	logPath = flag.String("log", "", "write the output of `run -v`, with each step's time, to this `file`")
 )
 
@@ -34,6 +35,10 @@ type rig struct {
 
 func newRig(b *testing.B) *rig {
 	r := &rig{Platform: testkit.StartPlatform(b, longPoll), b: b, data: storetest.Dir(b)}
+	if *store != "" {
+		storetest.Must(b, exec.Command("cp", "-a", *store+"/.", r.data).Run())
+		syscall.Sync() // The run's own syncs would wait for the copy.
+	}
 	folder := b.TempDir()
 	storetest.Must(b, os.WriteFile(filepath.Join(folder, "rallylog.toml"), []byte(r.Config(nil)), 0o600))
 	r.run = exec.Command(testkit.Build(b), "run", "--data", r.data)

@@ -9,7 +9,7 @@ shares AS (
     SELECT
         thread_id, rally_id, countIf(verdict != '') AS gate_lines, countIf(verdict = 'yes') AS gate_yes, countIf(verdict = 'no') AS gate_no,
         max(charged) AS any_charged, sum(cost_usd) AS total_usd, sum(priced_replies) AS priced
-    FROM derived_shares FINAL WHERE (thread_id, rally_id) IN touched_rallies
+    FROM derived_shares FINAL PREWHERE thread_id IN (SELECT thread_id FROM touched_rallies) AND identity((thread_id, rally_id) IN touched_rallies)
     GROUP BY thread_id, rally_id
 ),
 completeness AS (

@@ -10,4 +10,5 @@ JOIN openers AS o ON traces.rally_key = o.rally_key
 LEFT JOIN answers ON traces.trace_key = answers.trace_key;
 
 SELECT * FROM derived_traces FINAL
-WHERE (trace_id, thread_id) IN (SELECT trace_id, thread_id FROM traces JOIN touched_threads USING (thread_key))
+PREWHERE trace_id IN (SELECT trace_id FROM traces)
+WHERE identity((trace_id, thread_id) IN (SELECT trace_id, thread_id FROM traces JOIN touched_threads USING (thread_key)))
