@@ -15,9 +15,10 @@ var smallSettings = chgo.Settings{
 	"query_plan_remove_unused_columns": 0, "optimize_extract_common_expressions": 0, "optimize_and_compare_chain": 0,
 	"use_skip_indexes_on_data_read": 0, "use_skip_indexes_for_disjunctions": 0,
 	"split_parts_ranges_into_intersecting_and_non_intersecting_final": 0, "split_intersecting_parts_ranges_into_layers_final": 0,
-	"use_uncompressed_cache": 1, // One round after another reads the same threads' granules.
 	"log_queries": 0, "log_processors_profiles": 0, "memory_profiler_step": 0,
 	"query_profiler_real_time_period_ns": 0, "query_profiler_cpu_time_period_ns": 0,
+	// This one is turned on, since one round after another reads the same threads' granules.
+	"use_uncompressed_cache": 1,
 }
 
 // Small returns a context for statements that take longer to plan than to run.

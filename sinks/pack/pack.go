@@ -1,6 +1,6 @@
 // Package pack is the format in which events cross NATS: a version byte, then
-// S2-compressed msgpack. The msgpack holds whole columns, each already laid out
-// as ClickHouse's native format wants it, so that loading touches no row.
+// msgpack in an S2 block, of which Snappy is a subset. The msgpack holds whole columns,
+// each already laid out as ClickHouse's native format wants it, so that loading touches no row.
 package pack
 
 import (
@@ -50,7 +50,7 @@ func (p *Pack) encode(dst []byte) ([]byte, error) {
 		return nil, err
 	}
 	dst = slices.Grow(append(dst, Version), s2.MaxEncodedLen(plain.Len()))
-	compressed := s2.Encode(dst[len(dst):cap(dst)], plain.Bytes())
+	compressed := s2.EncodeSnappy(dst[len(dst):cap(dst)], plain.Bytes())
 	return dst[:len(dst)+len(compressed)], nil
 }
 
@@ -102,5 +102,5 @@ func Padding(size int) ([]byte, error) {
 	noise := make([]byte, size)
 	_, _ = rand.Read(noise)
 	plain, err := msgpack.Marshal(map[string][]byte{"padding": noise})
-	return append([]byte{Version}, s2.Encode(nil, plain)...), err
+	return append([]byte{Version}, s2.EncodeSnappy(nil, plain)...), err
 }

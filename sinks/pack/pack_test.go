@@ -99,7 +99,7 @@ func FuzzDecode(f *testing.F) {
 	plain, _ := s2.Decode(nil, seal(f, example())[1:])
 	f.Add(plain)
 	f.Fuzz(func(t *testing.T, plain []byte) {
-		p, err := Decode(append([]byte{Version}, s2.Encode(nil, plain)...))
+		p, err := Decode(append([]byte{Version}, s2.EncodeSnappy(nil, plain)...))
 		if err == nil && p.Events.Rows > 0 && len(p.Events.Columns[0]) != 16*p.Events.Rows {
 			t.Errorf("took %d bytes for %d ids", len(p.Events.Columns[0]), p.Events.Rows)
 		}
