@@ -51,8 +51,8 @@ type Manifest struct {
 type Extras struct {
 	Checkpoints map[string][]byte
 	Queued      Packs
-	// Library is a folder, which need not exist.
-	Library string
+	// OwnFolder is the user's library, which need not exist.
+	OwnFolder string
 }
 
 type archive struct {
@@ -84,7 +84,7 @@ func (k *Keeper) Backup(ctx context.Context, to io.Writer, extras Extras) (m Man
 		return out.add(fmt.Sprintf("%s%06d", packFolder, number), data)
 	}}
 	for _, step := range []func() error{
-		func() error { return addLibrary(out, extras.Library) },
+		func() error { return addLibrary(out, extras.OwnFolder) },
 		func() error {
 			return k.readEvents(ctx, selection{chosen: everything, among: everything}, func(e *normalize.Event) error { m.Events++; return packs.Event(e) })
 		},

@@ -96,7 +96,7 @@ func fail(w http.ResponseWriter, status int, err error) {
 // start is what every page needs: the dashboards, and its range. With no since, that is the
 // time given as last, or else a day, up to until, or else to the latest event however old.
 func start(d *desk.Desk, r *http.Request) (any, error) {
-	all, err := d.Library.Dashboards()
+	all, err := d.Own.Dashboards()
 	if err != nil {
 		return nil, err
 	}

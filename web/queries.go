@@ -51,11 +51,11 @@ func ask(d *desk.Desk, r *http.Request, format string, question desk.Question) (
 	return file, d.Print(r.Context(), file, format, question)
 }
 
-func listQueries(d *desk.Desk, _ *http.Request) (any, error) { return d.Library.Queries() }
+func listQueries(d *desk.Desk, _ *http.Request) (any, error) { return d.Own.Queries() }
 
 // runSaved takes since, until and format, and any other key for a parameter.
 func runSaved(d *desk.Desk, r *http.Request) (any, error) {
-	query, err := d.Library.Query(r.PathValue("name"))
+	query, err := d.Own.Query(r.PathValue("name"))
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func saveQuery(d *desk.Desk, r *http.Request) (any, error) {
 	if err := json.NewDecoder(r.Body).Decode(&draft); err != nil {
 		return nil, err
 	}
-	return map[string]string{"library": string(d.Library)}, d.Library.Save(draft)
+	return map[string]string{"library": string(d.Own)}, d.Own.Save(draft)
 }
 
 // runSQL takes the page's range and bucket, and gives the statement those that it has a placeholder for.

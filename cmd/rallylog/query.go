@@ -47,7 +47,7 @@ func (a *app) queryCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) listQueries(own library.Library, format string) error {
+func (a *app) listQueries(own library.Folder, format string) error {
 	all, err := own.Queries()
 	if err != nil {
 		return err

@@ -128,13 +128,13 @@ func (a *app) openStore() (*pipeline.Store, error) {
 }
 
 // ownLibrary returns the folder of the user's own files. Only one that they name must exist.
-func (a *app) ownLibrary() (library.Library, error) {
+func (a *app) ownLibrary() (library.Folder, error) {
 	if folder := cmp.Or(a.ownDir, os.Getenv("RALLYLOG_LIBRARY")); folder != "" {
 		_, err := os.ReadDir(folder)
-		return library.Library(folder), err
+		return library.Folder(folder), err
 	}
 	options, err := a.storeOptions()
-	return library.Library(filepath.Join(options.DataDir, "library")), err
+	return library.Folder(filepath.Join(options.DataDir, "library")), err
 }
 
 // atDesk opens the store for reading, for as long as work takes.

@@ -92,7 +92,7 @@ func (a *app) openSite(ctx context.Context, store *pipeline.Store, settings *con
 	if err != nil {
 		return nil, err
 	}
-	s := &site{address: listener.Addr().String(), desk: &desk.Lazy{Store: store, Library: own}}
+	s := &site{address: listener.Addr().String(), desk: &desk.Lazy{Store: store, Own: own}}
 	s.link = link(settings, s.address, token)
 	server := web.NewServer(web.App{Desk: s.desk.Get, Token: token, PublicURL: settings.PublicURL, Run: run})
 	go func() { _ = server.Serve(listener) }()
@@ -126,7 +126,7 @@ func (a *app) openSite(ctx context.Context, store *pipeline.Store, settings *con
 }
 
 func (s *site) askRule(ctx context.Context, rule alerts.Rule) (output.Grid, error) {
-	query, err := s.desk.Library.Query(rule.Query)
+	query, err := s.desk.Own.Query(rule.Query)
 	if err != nil {
 		return output.Grid{}, err
 	}

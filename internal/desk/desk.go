@@ -21,19 +21,19 @@ const Parquet = "parquet"
 // Desk is safe for concurrent use.
 type Desk struct {
 	forensics.Investigator
-	Library library.Library
+	Own library.Folder
 
 	store  *pipeline.Store
 	reader *clickhouse.Client
 }
 
 // Open connects as a reader.
-func Open(ctx context.Context, store *pipeline.Store, own library.Library) (*Desk, error) {
+func Open(ctx context.Context, store *pipeline.Store, own library.Folder) (*Desk, error) {
 	reader, err := store.Reader(ctx)
 	if err != nil {
 		return nil, err
 	}
-	d := &Desk{Library: own, store: store, reader: reader}
+	d := &Desk{Own: own, store: store, reader: reader}
 	d.Investigator = forensics.New(reader, d.defineFindings)
 	return d, nil
 }
@@ -42,7 +42,7 @@ func Open(ctx context.Context, store *pipeline.Store, own library.Library) (*Des
 func (d *Desk) Close() { d.reader.Close() }
 
 // Apart opens another desk on the same store, whose statements cannot affect this one's connections.
-func (d *Desk) Apart(ctx context.Context) (*Desk, error) { return Open(ctx, d.store, d.Library) }
+func (d *Desk) Apart(ctx context.Context) (*Desk, error) { return Open(ctx, d.store, d.Own) }
 
 // Search also leaves the text index ready for the next one.
 func (d *Desk) Search(ctx context.Context, search forensics.Search) ([]forensics.Event, error) {

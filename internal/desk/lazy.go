@@ -10,8 +10,8 @@ import (
 
 // Lazy opens a desk when it is first needed, for a server that must start while ClickHouse is away.
 type Lazy struct {
-	Store   *pipeline.Store
-	Library library.Library
+	Store *pipeline.Store
+	Own   library.Folder
 
 	mu   sync.Mutex
 	desk *Desk
@@ -22,7 +22,7 @@ func (l *Lazy) Get(ctx context.Context) (_ *Desk, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.desk == nil {
-		l.desk, err = Open(ctx, l.Store, l.Library)
+		l.desk, err = Open(ctx, l.Store, l.Own)
 	}
 	return l.desk, err
 }

@@ -14,11 +14,11 @@ import (
 	"rallylog/queries"
 )
 
-// Library is the folder's path. Neither it nor any of its parts need exist.
-type Library string
+// Folder is a library's path. Neither it nor any of its parts need exist.
+type Folder string
 
 // part returns one of its folders, or "" if there is none.
-func (l Library) part(name string) string {
+func (l Folder) part(name string) string {
 	folder := filepath.Join(string(l), name)
 	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
 		return ""
@@ -27,10 +27,10 @@ func (l Library) part(name string) string {
 }
 
 // Queries returns the built-in queries and the user's, which win over them.
-func (l Library) Queries() ([]queries.Saved, error) { return queries.All(l.part("queries")) }
+func (l Folder) Queries() ([]queries.Saved, error) { return queries.All(l.part("queries")) }
 
 // Query finds one by name.
-func (l Library) Query(name string) (queries.Saved, error) {
+func (l Folder) Query(name string) (queries.Saved, error) {
 	all, err := l.Queries()
 	if err != nil {
 		return queries.Saved{}, err
@@ -39,7 +39,7 @@ func (l Library) Query(name string) (queries.Saved, error) {
 }
 
 // Dashboards returns the built-in dashboards and the user's.
-func (l Library) Dashboards() ([]dashboards.Dashboard, error) {
+func (l Folder) Dashboards() ([]dashboards.Dashboard, error) {
 	saved, err := l.Queries()
 	if err != nil {
 		return nil, err
@@ -48,10 +48,10 @@ func (l Library) Dashboards() ([]dashboards.Dashboard, error) {
 }
 
 // Alerts returns the built-in rules and the user's.
-func (l Library) Alerts() ([]alerts.Rule, error) { return alerts.Rules(l.part("alerts")) }
+func (l Folder) Alerts() ([]alerts.Rule, error) { return alerts.Rules(l.part("alerts")) }
 
 // Kinds returns the user's own kinds of finding, and whether they have a folder for them.
-func (l Library) Kinds() (kinds []queries.Kind, hasFolder bool, err error) {
+func (l Folder) Kinds() (kinds []queries.Kind, hasFolder bool, err error) {
 	folder := l.part("findings")
 	if folder == "" {
 		return nil, false, nil

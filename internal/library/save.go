@@ -27,7 +27,7 @@ type Draft struct {
 }
 
 // Save adds a query, and never replaces one.
-func (l Library) Save(draft Draft) error {
+func (l Folder) Save(draft Draft) error {
 	if !namePattern.MatchString(draft.Name) || draft.Dashboard != "" && !namePattern.MatchString(draft.Dashboard) {
 		return errors.New("a name is made of lower-case letters, digits and _")
 	}
@@ -55,7 +55,7 @@ func (l Library) Save(draft Draft) error {
 }
 
 // addition is the text that adds the draft's panel to its dashboard's file.
-func (l Library) addition(draft Draft, saved []queries.Saved) ([]byte, error) {
+func (l Folder) addition(draft Draft, saved []queries.Saved) ([]byte, error) {
 	draft.Panel.Query = draft.Name
 	checked := draft.Panel
 	if err := checked.Complete(saved); err != nil {
@@ -73,7 +73,7 @@ func (l Library) addition(draft Draft, saved []queries.Saved) ([]byte, error) {
 	return append([]byte("\n"), text...), err
 }
 
-func (l Library) write(part, name string, flag int, text []byte) error {
+func (l Folder) write(part, name string, flag int, text []byte) error {
 	folder := filepath.Join(string(l), part)
 	if err := os.MkdirAll(folder, 0o755); err != nil {
 		return err

@@ -19,7 +19,7 @@ func (s *Store) Backup(ctx context.Context, to io.Writer, library string) (manif
 			return err
 		}
 		delete(checkpoints, restoringKey)
-		manifest, err = keeper.Backup(ctx, to, upkeep.Extras{Checkpoints: checkpoints, Queued: unpacked(ctx, intake.Bus.Queued), Library: library})
+		manifest, err = keeper.Backup(ctx, to, upkeep.Extras{Checkpoints: checkpoints, Queued: unpacked(ctx, intake.Bus.Queued), OwnFolder: library})
 		return err
 	})
 	return manifest, err

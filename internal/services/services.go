@@ -63,7 +63,7 @@ func Open(path string, notices io.Writer) (*Dir, error) {
 		Credentials: credentials,
 		nats:        &service{name: natsName, dir: filepath.Join(path, natsName)},
 		clickhouse: &service{name: clickhouseName, dir: filepath.Join(path, clickhouseName),
-			library: func(ctx context.Context) (string, error) { return engineLibrary(ctx, notices) }},
+			findEngine: func(ctx context.Context) (string, error) { return engineLibrary(ctx, notices) }},
 	}, nil
 }
 

@@ -40,8 +40,8 @@ const (
 // service is a command's side of one host.
 type service struct {
 	name, dir string
-	// library returns the shared library that the host loads, if it needs one.
-	library func(context.Context) (string, error)
+	// findEngine returns the shared library that the host loads, if it needs one.
+	findEngine func(context.Context) (string, error)
 
 	mu    sync.Mutex
 	inUse *os.File
@@ -119,8 +119,8 @@ func (s *service) spawn(ctx context.Context, vacancy *os.File) error {
 		return err
 	}
 	host := exec.Command(program, hostArgument, s.name, s.dir)
-	if s.library != nil {
-		library, err := s.library(ctx)
+	if s.findEngine != nil {
+		library, err := s.findEngine(ctx)
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ JOIN touched_threads AS t ON traces.thread_key = t.thread_key
 JOIN openers AS o ON traces.rally_key = o.rally_key
 LEFT JOIN answers ON traces.trace_key = answers.trace_key;
 
+-- A pair is slow to look up in the index, so the trace goes first.
 SELECT * FROM derived_traces FINAL
 PREWHERE trace_id IN (SELECT trace_id FROM traces)
 WHERE identity((trace_id, thread_id) IN (SELECT trace_id, thread_id FROM traces JOIN touched_threads USING (thread_key)))
