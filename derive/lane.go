@@ -2,7 +2,6 @@ package derive
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"rallylog/internal/moment"
 	"rallylog/queries"
 	"rallylog/sinks/clickhouse"
 )
@@ -25,24 +25,15 @@ type lane struct {
 	log     *zap.Logger
 	// hasRows says of each temporary table that exists whether it may have rows. All are empty between rounds.
 	hasRows map[string]bool
-}
-
-// pass is what the lanes share during one round.
-type pass struct {
-	params   clickhouse.Params
-	mayWrite func(context.Context) error
-	// done has a channel for each step, which is closed when the step is over.
-	done   map[string]chan struct{}
-	failed <-chan struct{}
+	// reached is the round that the steps take as settled: the last in which they ran.
+	reached uint64
 }
 
 func (l *lane) run(ctx context.Context, p pass) error {
 	for _, step := range l.steps {
 		for _, earlier := range step.After {
-			select {
-			case <-p.done[earlier]:
-			case <-p.failed:
-				return errors.New("the round was cut short")
+			if err := p.await(earlier); err != nil {
+				return err
 			}
 		}
 		if step.Needs == "" || l.hasRows[step.Needs] {
@@ -63,10 +54,12 @@ func (l *lane) run(ctx context.Context, p pass) error {
 			l.hasRows[table] = false
 		}
 	}
+	l.reached = p.round
 	return nil
 }
 
 func (l *lane) step(ctx context.Context, step queries.Step, p pass, cost *clickhouse.Cost) error {
+	params := clickhouse.Params{"round": p.round, "settled": l.reached, "ripe": p.ripe, "until": moment.Latest}
 	if step.Keeps == "" {
 		if step.Shortcut != "" && !l.hasRows[step.Replaces] {
 			step.SQL = step.Shortcut
@@ -74,12 +67,12 @@ func (l *lane) step(ctx context.Context, step queries.Step, p pass, cost *clickh
 		if err := p.mayWrite(ctx); err != nil {
 			return err
 		}
-		return l.session.Exec(ctx, strings.ReplaceAll(step.SQL, "{round:UInt64}", fencedRound), p.params)
+		return l.session.Exec(ctx, strings.ReplaceAll(step.SQL, "{round:UInt64}", fencedRound), params)
 	}
 	if _, exists := l.hasRows[step.Keeps]; exists {
 		step.SQL = step.Refill
 	}
-	if err := l.session.Exec(ctx, step.SQL, p.params); err != nil {
+	if err := l.session.Exec(ctx, step.SQL, params); err != nil {
 		return err
 	}
 	var err error

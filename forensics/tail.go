@@ -9,8 +9,8 @@ import (
 
 const (
 	tailInterval = 200 * time.Millisecond
-	// relinkRounds is how long a line may wait for the entry that links it to the thread being followed.
-	relinkRounds = 20
+	// relinkBatches is how long a line may wait for the entry that links it to the thread being followed.
+	relinkBatches = 10
 	// remembered bounds the memory of what was shown, which keeps a redelivery from showing twice.
 	remembered = 200_000
 )
@@ -42,15 +42,16 @@ func (in Investigator) Follow(ctx context.Context, t Tail, show func(Event) erro
 
 type follower struct {
 	Tail
-	in               Investigator
-	show             func(Event) error
-	first, last      uint64
+	in   Investigator
+	show func(Event) error
+	// batches has the round at which each of the latest ended.
+	batches          []uint64
 	seen, seenBefore map[string]bool
 }
 
 func (f *follower) poll(ctx context.Context, started bool) (err error) {
 	var settled uint64
-	if err := f.in.client.Scan(ctx, "SELECT max(settled) FROM rounds", nil, &settled); err != nil || started && settled == f.last {
+	if err := f.in.client.Scan(ctx, "SELECT max(settled) FROM rounds", nil, &settled); err != nil || started && settled == f.batches[len(f.batches)-1] {
 		return err
 	}
 	// What a prefix stands for may not have been there at the start.
@@ -60,13 +61,16 @@ func (f *follower) poll(ctx context.Context, started bool) (err error) {
 	if f.Trace, err = f.in.Complete(ctx, "trace", f.Trace); err != nil {
 		return err
 	}
-	query, after := "arrivals", f.last
-	if !started {
-		query, f.first = "latest", settled
-	} else if f.Thread != "" {
-		after = max(f.first, f.last-min(f.last, relinkRounds))
+	query, after := "arrivals", uint64(0)
+	switch {
+	case !started:
+		query = "latest"
+	case f.Thread != "":
+		after = f.batches[0]
+	default:
+		after = f.batches[len(f.batches)-1]
 	}
-	f.last = settled
+	f.batches = append(f.batches[max(0, len(f.batches)-relinkBatches):], settled)
 	rows, err := f.in.client.Query(ctx, sql(query), clickhouse.Params{"source": f.Source, "thread": f.Thread, "trace": f.Trace,
 		"limit": f.Backlog, "after": after, "settled": settled})
 	if err != nil {

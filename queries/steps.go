@@ -48,7 +48,7 @@ func Lanes() (names []string) {
 }
 
 // Steps returns a lane's steps, to be run in order in one session. They take
-// the parameters round, settled and until.
+// the parameters round, settled, ripe and until.
 func Steps(lane string) (steps []Step) {
 	for _, f := range builtIn("derive/" + lane) {
 		step := Step{Name: lane + "/" + f.name, Needs: f.directive("needs"), After: strings.Fields(f.directive("after"))}

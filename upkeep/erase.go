@@ -155,6 +155,9 @@ func (k *Keeper) sweep(ctx context.Context) error {
 	if len(k.marks.fresh) == 0 {
 		return nil
 	}
+	if err := k.refresher.CatchUp(ctx, k.mayWrite); err != nil {
+		return err
+	}
 	j := k.newJob(ctx)
 	if _, err := j.hunt(ctx, false); err != nil {
 		return err

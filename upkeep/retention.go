@@ -72,6 +72,9 @@ func (k *Keeper) Expire(ctx context.Context) error {
 	if k.retention == (Retention{}) || !k.expiredOn.Before(on) {
 		return nil
 	}
+	if err := k.refresher.CatchUp(ctx, k.mayWrite); err != nil {
+		return err
+	}
 	tables, err := k.tables(ctx)
 	tables = slices.DeleteFunc(tables, func(t table) bool { return t.Time == "" })
 	if err == nil && k.retention.AllDays > 0 {

@@ -150,12 +150,10 @@ func (l *loader) load(ctx context.Context, lease *bus.Lease, healthy func()) err
 	if backlog, err := l.queue.Backlog(ctx); err == nil && backlog.Packs == 0 {
 		healthy()
 	}
-	r := rounds{client: client, refresher: refresher, reader: reader, lease: lease, log: l.log, work: &l.work}
+	r := rounds{client: client, refresher: refresher, reader: reader, lease: lease, log: l.log, work: &l.work, healthy: healthy}
 	for {
 		err := r.next(ctx)
-		if err == nil {
-			healthy()
-		} else if errors.Is(err, bus.ErrNoPack) {
+		if errors.Is(err, bus.ErrNoPack) {
 			err = lease.Confirm(ctx)
 		}
 		if err != nil {

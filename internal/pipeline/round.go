@@ -29,10 +29,12 @@ const (
 	roundLinger = time.Second
 	// roundSpacing keeps a trickle of events from making a flood of small parts.
 	roundSpacing = 400 * time.Millisecond
+	// trailPoll is how often a loader looks for packs while it waits for the trailing lanes.
+	trailPoll = 10 * time.Millisecond
 )
 
-// rounds moves packs from the queue to the views. A round loads packs, derives,
-// and only then acknowledges them, so a crash at any point repeats it.
+// rounds moves packs from the queue to the views. Packs are acknowledged
+// only once their round is settled, so a crash at any point repeats it.
 type rounds struct {
 	client    *clickhouse.Client
 	refresher *derive.Refresher
@@ -42,12 +44,24 @@ type rounds struct {
 	work      *workMeter
 	started   time.Time
 	keeper    *upkeep.Keeper
+	// healthy is called whenever packs have gone all the way.
+	healthy func()
+	// unsettled are the rounds whose packs are loaded and still queued, oldest first.
+	unsettled []loaded
+}
+
+type loaded struct {
+	round   uint64
+	receipt bus.Receipt
 }
 
 // workMeter adds up the rounds that were completed.
 type workMeter struct{ rounds, events, nanoseconds atomic.Int64 }
 
 func (r *rounds) next(ctx context.Context) error {
+	if err := r.settleWhileIdle(ctx); err != nil {
+		return err
+	}
 	if err := sleep(ctx, roundSpacing-time.Since(r.started)); err != nil {
 		return err
 	}
@@ -56,6 +70,9 @@ func (r *rounds) next(ctx context.Context) error {
 	}
 	first, err := r.reader.First(ctx)
 	if errors.Is(err, bus.ErrNoPack) {
+		if err := r.settle(ctx); err != nil {
+			return err
+		}
 		err = cmp.Or(r.keeper.Expire(ctx), err)
 	}
 	if err != nil {
@@ -75,7 +92,12 @@ func (r *rounds) next(ctx context.Context) error {
 		return err
 	}
 	r.log.Debug("loaded", zap.Int("events", events), zap.Duration("took", time.Since(r.started)))
-	if err := r.refresher.Refresh(ctx, events, r.lease.Confirm); err != nil {
+	r.unsettled = append(r.unsettled, loaded{r.refresher.Round(), r.reader.Receipt()})
+	refresh := r.refresher.Refresh
+	if events < derive.SmallRound {
+		refresh = r.refresher.Hurry
+	}
+	if err := refresh(ctx, events, r.lease.Confirm); err != nil {
 		return err
 	}
 	if err := r.keeper.Expire(ctx); err != nil {
@@ -84,12 +106,55 @@ func (r *rounds) next(ctx context.Context) error {
 	r.work.rounds.Add(1)
 	r.work.events.Add(int64(events))
 	r.work.nanoseconds.Add(int64(time.Since(r.started)))
-	return r.reader.Acknowledge(ctx)
+	return r.acknowledge(ctx)
+}
+
+// settleWhileIdle returns once all that was loaded is settled, or more has come.
+func (r *rounds) settleWhileIdle(ctx context.Context) error {
+	for r.refresher.Behind() {
+		more, err := r.reader.Behind(ctx)
+		if more || err != nil {
+			return err
+		}
+		if r.refresher.Trailing() {
+			err = sleep(ctx, trailPoll)
+		} else if err = r.refresher.Continue(ctx, r.lease.Confirm); err == nil {
+			err = r.acknowledge(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// settle finishes all that was loaded, whatever else is queued.
+func (r *rounds) settle(ctx context.Context) error {
+	if err := r.refresher.CatchUp(ctx, r.lease.Confirm); err != nil {
+		return err
+	}
+	return r.acknowledge(ctx)
+}
+
+// acknowledge takes the packs of the settled rounds out of the queue.
+func (r *rounds) acknowledge(ctx context.Context) error {
+	var receipts []bus.Receipt
+	for ; len(r.unsettled) > 0 && r.unsettled[0].round <= r.refresher.Settled(); r.unsettled = r.unsettled[1:] {
+		receipts = append(receipts, r.unsettled[0].receipt)
+	}
+	if receipts == nil {
+		return nil
+	}
+	if err := r.reader.Acknowledge(ctx, receipts...); err != nil {
+		return err
+	}
+	r.healthy()
+	return nil
 }
 
 // prepare gives way to a command that wants to tend the store, and finishes what one has left undone.
 func (r *rounds) prepare(ctx context.Context) (err error) {
-	if err = r.lease.GiveWay(ctx); err == nil && r.keeper == nil {
+	if err = r.lease.GiveWay(ctx, r.settle); err == nil && r.keeper == nil {
 		r.keeper, err = upkeep.Open(ctx, r.client, r.refresher, r.lease.Confirm)
 	}
 	return err

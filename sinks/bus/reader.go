@@ -113,14 +113,37 @@ func (r *Reader) Next(ctx, wait context.Context) (Delivery, error) {
 	return delivery, nil
 }
 
-// Acknowledge removes every pack read so far from the queue.
-func (r *Reader) Acknowledge(ctx context.Context) error {
+// Behind reports whether a pack is queued that was not read.
+func (r *Reader) Behind(ctx context.Context) (bool, error) {
+	backlog, err := r.bus.Backlog(ctx)
+	return backlog.Last > r.last, err
+}
+
+// Receipt stands for some packs that were read.
+type Receipt struct {
+	last    uint64
+	objects []string
+}
+
+// Receipt returns one for the packs read since the last.
+func (r *Reader) Receipt() Receipt {
+	receipt := Receipt{r.last, r.objects}
+	r.objects = nil
+	return receipt
+}
+
+// Acknowledge removes packs from the queue. The receipts must be the oldest, in their order.
+func (r *Reader) Acknowledge(ctx context.Context, receipts ...Receipt) error {
+	var all Receipt
+	for _, receipt := range receipts {
+		all = Receipt{receipt.last, append(all.objects, receipt.objects...)}
+	}
 	// In a new stream the same sequences are other packs.
 	if _, err := r.bus.Backlog(ctx); err != nil {
 		return err
 	}
 	// The objects go first, since nothing would name them after the purge.
-	for _, name := range r.objects {
+	for _, name := range all.objects {
 		store, err := r.bus.objects(ctx)
 		if err == nil {
 			err = store.Delete(ctx, name)
@@ -129,8 +152,7 @@ func (r *Reader) Acknowledge(ctx context.Context) error {
 			return err
 		}
 	}
-	r.objects = nil
-	return r.bus.stream.Purge(ctx, jetstream.WithPurgeSequence(r.last+1))
+	return r.bus.stream.Purge(ctx, jetstream.WithPurgeSequence(all.last+1))
 }
 
 // Close stops reading.

@@ -37,9 +37,9 @@ func (b *Bus) AwaitLease(ctx context.Context, role Role, patience time.Duration)
 	}
 }
 
-// GiveWay does nothing unless a command is tending the store. Then it releases
-// the lease, waits for that command to end, and returns ErrLeaseLost.
-func (l *Lease) GiveWay(ctx context.Context) error {
+// GiveWay does nothing unless a command is tending the store. Then it calls finish,
+// releases the lease, waits for that command to end, and returns ErrLeaseLost.
+func (l *Lease) GiveWay(ctx context.Context, finish func(context.Context) error) error {
 	for outcome := error(nil); ; outcome = ErrLeaseLost {
 		holder, err := l.bus.Holder(ctx, Tending)
 		if outcome != nil && err != nil {
@@ -47,6 +47,11 @@ func (l *Lease) GiveWay(ctx context.Context) error {
 		}
 		if err != nil || !holder.live() {
 			return errors.Join(err, outcome)
+		}
+		if outcome == nil {
+			if err := finish(ctx); err != nil {
+				return err
+			}
 		}
 		l.Release()
 		if pause(ctx) != nil {

@@ -1,4 +1,5 @@
 -- keep: touched_rallies
+-- after: threads/10_write_courses shares/1_write_shares
 -- The rallies whose course, chat or shares changed, and those that may have fallen due.
 -- An insert that was cut short may have stored a chat's entry, and not the chat.
 SELECT thread_id, entry_id AS rally_id FROM stored_chats WHERE round > {settled:UInt64}

@@ -22,7 +22,7 @@ SELECT
     replies, tool_calls, tool_errors, bots, trace_ids, estimated_usd, overlapped, detached, orphaned, author_id, prompt,
     skips, error, first_reply_at, healed_from, paused_at, healed_at, evidence,
     gate_lines, gate_yes, gate_no, any_charged, total_usd, replies - least(replies, priced) AS unpriced_replies,
-    {round:UInt64}, deleted
+    {round:UInt64}, deleted, latest_courses.round > {ripe:UInt64} AS early
 FROM latest_courses
 ANY LEFT JOIN chats USING (thread_id, rally_id)
 LEFT JOIN shares USING (thread_id, rally_id)
