@@ -37,12 +37,9 @@ func (l *lane) run(ctx context.Context, p pass) error {
 			}
 		}
 		if step.Needs == "" || l.hasRows[step.Needs] {
-			started, cost := time.Now(), new(clickhouse.Cost)
-			if err := l.step(cost.Meter(ctx), step, p, cost); err != nil {
-				return fmt.Errorf("derive %s: %w", step.Name, err)
+			if err := p.inTurn(func() error { return l.logged(ctx, step, p) }); err != nil {
+				return err
 			}
-			l.log.Debug("derived", zap.String("step", step.Name), zap.Duration("took", time.Since(started)),
-				zap.Duration("cpu", cost.CPU), zap.Uint64("rows_read", cost.RowsRead))
 		}
 		close(p.done[step.Name])
 	}
@@ -55,6 +52,16 @@ func (l *lane) run(ctx context.Context, p pass) error {
 		}
 	}
 	l.reached = p.round
+	return nil
+}
+
+func (l *lane) logged(ctx context.Context, step queries.Step, p pass) error {
+	started, cost := time.Now(), new(clickhouse.Cost)
+	if err := l.step(cost.Meter(ctx), step, p, cost); err != nil {
+		return fmt.Errorf("derive %s: %w", step.Name, err)
+	}
+	l.log.Debug("derived", zap.String("step", step.Name), zap.Duration("took", time.Since(started)),
+		zap.Duration("cpu", cost.CPU), zap.Uint64("rows_read", cost.RowsRead))
 	return nil
 }
 

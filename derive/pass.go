@@ -4,9 +4,14 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
+
+// longestRest bounds the pause after a step that takes turns.
+const longestRest = 100 * time.Millisecond
 
 // pass is what some lanes share while they work on one round.
 type pass struct {
@@ -17,6 +22,8 @@ type pass struct {
 	// done has a channel for each step that may be waited for, which is closed when the step is over.
 	done   map[string]chan struct{}
 	failed <-chan struct{}
+	// turn, if set, has the steps run one at a time with rests between, to leave the cores to other lanes.
+	turn *sync.Mutex
 }
 
 func (r *Refresher) newPass(ripe uint64, mayWrite func(context.Context) error, lanes []*lane) pass {
@@ -56,4 +63,12 @@ func (p pass) await(step string) error {
 	case <-p.failed:
 		return errors.New("the round was cut short")
 	}
+}
+
+func (p pass) inTurn(step func() error) error {
+	if p.turn != nil {
+		p.turn.Lock()
+		defer func(started time.Time) { time.AfterFunc(min(time.Since(started), longestRest), p.turn.Unlock) }(time.Now())
+	}
+	return step()
 }

@@ -80,10 +80,10 @@ func (s Step) keeping(table, rows string) Step {
 // until, and leave the temporary table courses.
 func Replay() (steps []Step) {
 	for _, step := range Steps("threads") {
-		if step.Keeps == "touched_threads" {
-			step = step.keeping(step.Keeps, BuiltIn("forensics/replayed_thread").SQL)
-		}
-		if step.Keeps != "" && !strings.HasPrefix(step.Keeps, replacedPrefix) {
+		switch {
+		case step.Keeps == "touched_threads": // It stands in for the steps before it too.
+			steps = []Step{step.keeping(step.Keeps, BuiltIn("forensics/replayed_thread").SQL)}
+		case step.Keeps != "" && !strings.HasPrefix(step.Keeps, replacedPrefix):
 			steps = append(steps, step)
 		}
 	}

@@ -1,5 +1,5 @@
 -- keep: touched_charges
--- after: coverage/3_write_reconsidered threads/07_write_traces
+-- after: coverage/3_write_reconsidered threads/12_write_traces
 -- The traces, and the charges with none, that must be weighed again.
 SELECT charge_key FROM stored_charges WHERE round > {settled:UInt64}
 UNION DISTINCT

@@ -1,5 +1,5 @@
 -- keep: touched_slots
--- after: coverage/3_write_reconsidered threads/10_write_courses
+-- after: coverage/3_write_reconsidered threads/12_write_traces
 -- The slots whose lines may be linked otherwise than before.
 WITH moved_threads AS (
     SELECT thread_id, min(started_at) AS since FROM derived_courses WHERE round > {settled:UInt64} GROUP BY thread_id

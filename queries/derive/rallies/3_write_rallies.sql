@@ -1,6 +1,6 @@
 -- append: derived_rallies
--- needs: touched_rallies
--- Each touched rally's course, with its verdicts and cost. Time passes only as far as its thread is known to be complete.
+-- needs: latest_courses
+-- Each of those courses, with its verdicts and cost. Time passes only as far as its thread is known to be complete.
 WITH chats AS (
     SELECT thread_id, entry_id AS rally_id, author_id, prompt FROM stored_chats
     WHERE toStartOfMinute(ts) IN (SELECT toStartOfMinute(started_at) FROM latest_courses)
@@ -9,12 +9,13 @@ shares AS (
     SELECT
         thread_id, rally_id, countIf(verdict != '') AS gate_lines, countIf(verdict = 'yes') AS gate_yes, countIf(verdict = 'no') AS gate_no,
         max(charged) AS any_charged, sum(cost_usd) AS total_usd, sum(priced_replies) AS priced
-    FROM derived_shares FINAL PREWHERE thread_id IN (SELECT thread_id FROM touched_rallies) AND identity((thread_id, rally_id) IN touched_rallies)
+    FROM derived_shares FINAL
+    PREWHERE thread_id IN (SELECT thread_id FROM latest_courses) AND identity((thread_id, rally_id) IN (SELECT thread_id, rally_id FROM latest_courses))
     GROUP BY thread_id, rally_id
 ),
 completeness AS (
     SELECT thread_id, max(until) AS complete_at FROM stored_spans
-    WHERE source = 'stream' AND NOT gap AND thread_id IN (SELECT thread_id FROM touched_rallies)
+    WHERE source = 'stream' AND NOT gap AND thread_id IN (SELECT thread_id FROM latest_courses)
     GROUP BY thread_id
 )
 SELECT

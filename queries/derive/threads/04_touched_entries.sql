@@ -1,7 +1,12 @@
 -- keep: touched_entries
 -- needs: touched_threads
--- The entries to derive again, each with its role. The index takes one bound on time for all threads,
--- so one that resumes far back is read whole, and does not take the others with it.
+-- The entries to derive again, each with its role.
+WITH entries AS (
+    SELECT * FROM stored_entries FINAL
+    WHERE thread_id IN (SELECT thread_id FROM touched_threads WHERE NOT far_back) AND ts >= (SELECT minIf(resume_at, NOT far_back) FROM touched_threads)
+    UNION ALL
+    SELECT * FROM stored_entries FINAL WHERE thread_id IN (SELECT thread_id FROM touched_threads WHERE far_back)
+)
 SELECT
     thread_key, ts, event_id, entry_id, trace_id, agent_id, qualifier, error, estimated_usd, ordinal, position,
     CAST(multiIf(
@@ -23,8 +28,6 @@ SELECT
     ) AS Enum8('chat' = 1, 'started' = 2, 'tool_use' = 3, 'tool_result' = 4, 'reply' = 5, 'broken_reply' = 6, 'chunk' = 7,
         'other_pi' = 8, 'skipped' = 9, 'failed' = 10, 'completed' = 11, 'other_dispatch' = 12,
         'status' = 13, 'run_failed' = 14, 'run_orphaned' = 15, 'other_thread' = 16, 'inactive' = 17)) AS role
-FROM stored_entries AS e FINAL
+FROM entries AS e
 JOIN touched_threads AS t ON e.thread_id = t.thread_id
-WHERE e.thread_id IN (SELECT thread_id FROM touched_threads)
-    AND (ts >= (SELECT minIf(resume_at, NOT far_back) FROM touched_threads) OR e.thread_id IN (SELECT thread_id FROM touched_threads WHERE far_back))
-    AND ts >= resume_at AND ts <= {until:DateTime64(3, 'UTC')}
+WHERE ts >= resume_at AND ts <= {until:DateTime64(3, 'UTC')}
