@@ -152,18 +152,12 @@ func TestARoundCutShortAtEveryWriteIsRepaired(t *testing.T) {
 
 	var sink packSink
 	read(t, h, &sink)
-	data, err := sink.Seal(nil)
-	storetest.Must(t, err)
 	client, crash := e.writer(), errors.New("crash")
 	for allowed := 0; ; allowed++ {
 		refresher, err := derive.Resume(t.Context(), client, zap.NewNop())
 		storetest.Must(t, err)
 		if allowed == 0 {
-			p, err := pack.Decode(data)
-			storetest.Must(t, err)
-			load := client.NewLoad(t.Context(), refresher.Round())
-			load.Add(p)
-			storetest.Must(t, load.Finish())
+			loadPack(t, client, refresher.Round(), sink.sealed(t))
 		}
 		writes := make(chan struct{}, allowed)
 		err = refresher.Refresh(t.Context(), 0, func(context.Context) error {

@@ -12,9 +12,15 @@ import (
 	"time"
 )
 
-// streamsScript ends when its input closes, so it cannot outlive the test.
+// streamsScript ends when its input closes, so it cannot outlive the test. The server looks for an offset from a
+// stream's start. In a benchmark it looks from the end, or it would take ever more of the cores that are being measured.
 const streamsScript = `import {DurableStreamTestServer} from "@durable-streams/server";
 const server = new DurableStreamTestServer({host: "127.0.0.1", port: 0, longPollTimeout: Number(process.argv[1])});
+if (process.argv[2] === "true") server.store.findOffsetIndex = ({messages}, offset) => {
+  let at = messages.length;
+  while (at > 0 && messages[at - 1].offset > offset) at--;
+  return at < messages.length ? at : -1;
+};
 console.log(await server.start());
 process.stdin.on("end", () => process.exit()).resume();`
 
@@ -33,7 +39,8 @@ type Streams struct {
 // StartStreams starts a server whose long polls end after longPoll.
 func StartStreams(t testing.TB, longPoll time.Duration) *Streams {
 	t.Helper()
-	node := exec.Command(Program(t, "node"), "--input-type=module", "-e", streamsScript, fmt.Sprint(longPoll.Milliseconds()))
+	_, benchmark := t.(*testing.B)
+	node := exec.Command(Program(t, "node"), "--input-type=module", "-e", streamsScript, fmt.Sprint(longPoll.Milliseconds()), fmt.Sprint(benchmark))
 	node.Dir, node.Stderr = NPM(t, "@durable-streams/server@0.3.7"), os.Stderr
 	stdin, err := node.StdinPipe()
 	must(t, err)
