@@ -51,7 +51,7 @@ func (in Investigator) Diagnose(ctx context.Context, prefix string, at time.Time
 	params := clickhouse.Params{"thread": thread, "rally": r.ID, "since": r.StartedAt, "until": r.EndedAt.Add(aftermath), "at": at}
 	var around []Event
 	err = together(ctx,
-		func(ctx context.Context) error { return in.tell(ctx, &d.Story) },
+		func(ctx context.Context) error { return in.tell(ctx, &d.Story, r.Thread, r.ID) },
 		in.fetch(&around, "surroundings", params),
 		func(ctx context.Context) (err error) { d.Cause, err = in.cause(ctx, r); return err },
 		func(ctx context.Context) (err error) { d.Findings, err = in.findingsAround(ctx, params); return err })

@@ -64,10 +64,8 @@ func (in Investigator) Rally(ctx context.Context, prefix, thread string) (story 
 	if thread, err = in.Complete(ctx, "thread", thread); err != nil {
 		return story, err
 	}
-	if story.Rally, err = in.rally(ctx, thread, id); err != nil {
-		return story, err
-	}
-	return story, in.tell(ctx, &story)
+	err = in.tell(ctx, &story, thread, id)
+	return story, err
 }
 
 func (in Investigator) rally(ctx context.Context, thread, id string) (*Rally, error) {
@@ -83,16 +81,33 @@ func (in Investigator) rally(ctx context.Context, thread, id string) (*Rally, er
 	return &found[0], nil
 }
 
-// tell fills in the events and children of the story's rally.
-func (in Investigator) tell(ctx context.Context, story *Story) error {
-	r := story.Rally
-	params := clickhouse.Params{"rally": r.ID, "thread": r.Thread, "since": r.StartedAt}
+// tell fills in a rally's events and children, and the rally itself if the story lacks it.
+func (in Investigator) tell(ctx context.Context, story *Story, thread, id string) error {
 	var own, candidates []Event
-	if err := together(ctx, in.fetch(&own, "rally_events", params), in.fetch(&candidates, "rally_candidates", params)); err != nil {
+	err := together(ctx, in.fetch(&own, "rally_events", clickhouse.Params{"rally": id, "thread": thread}), func(ctx context.Context) (err error) {
+		if story.Rally == nil {
+			if story.Rally, err = in.rally(ctx, thread, id); err != nil {
+				return err
+			}
+		}
+		candidates, err = in.candidates(ctx, story.Rally)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	story.Events = merged(own, candidates)
-	return in.findChildren(ctx, story, r.Traces)
+	return in.findChildren(ctx, story, story.Rally.Traces)
+}
+
+// candidates first asks whether there are any, since few rallies have one and their events are slow to plan.
+func (in Investigator) candidates(ctx context.Context, r *Rally) ([]Event, error) {
+	var lines []string
+	var first, last time.Time
+	if err := in.client.Scan(ctx, sql("candidate_lines"), clickhouse.Params{"since": r.StartedAt}, &lines, &first, &last); err != nil || len(lines) == 0 {
+		return nil, err
+	}
+	return in.events(ctx, "rally_candidates", clickhouse.Params{"lines": lines, "first": first, "last": last})
 }
 
 func (in Investigator) findChildren(ctx context.Context, story *Story, traces []string) error {

@@ -40,7 +40,7 @@ func expectFixture(t *testing.T, s *storetest.Store) {
 }
 
 func TestEachReleasesDataDirectoryOpensWhole(t *testing.T) {
-	for _, name := range []string{"data-3.tar.gz", "data-5.tar.gz", "data-6.tar.gz"} {
+	for _, name := range []string{"data-3.tar.gz", "data-5.tar.gz", "data-6.tar.gz", "data-7.tar.gz"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			expectFixture(t, storeAt(t, unpackedDir(t, name)).Store)

@@ -1,1 +1,1 @@
-SELECT * FROM transcript WHERE rally_id = {rally:String} AND thread_id = {thread:String}
+SELECT * FROM transcript WHERE rally_id = {rally:String} AND ({thread:String} = '' OR thread_id = {thread:String})
