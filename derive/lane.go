@@ -36,7 +36,7 @@ func (l *lane) run(ctx context.Context, p pass) error {
 				return err
 			}
 		}
-		if step.Needs == "" || l.hasRows[step.Needs] {
+		if l.due(step, p) {
 			if err := p.inTurn(func() error { return l.logged(ctx, step, p) }); err != nil {
 				return err
 			}
@@ -53,6 +53,15 @@ func (l *lane) run(ctx context.Context, p pass) error {
 	}
 	l.reached = p.round
 	return nil
+}
+
+func (l *lane) due(step queries.Step, p pass) bool {
+	if step.Settling && p.ripe <= l.reached {
+		// Later steps read its table, so that must exist.
+		_, exists := l.hasRows[step.Keeps]
+		return step.Keeps != "" && !exists
+	}
+	return step.Needs == "" || l.hasRows[step.Needs]
 }
 
 func (l *lane) logged(ctx context.Context, step queries.Step, p pass) error {

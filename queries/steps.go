@@ -18,6 +18,8 @@ type Step struct {
 	Keeps, Refill string
 	// Needs is a temporary table without rows in which it has nothing to do.
 	Needs string
+	// Settling is set if it can wait for a round that settles something.
+	Settling bool
 	// After names the steps of other lanes that it waits for: those that it reads,
 	// or those on the way to rallies, which would otherwise end with a core idle.
 	After []string
@@ -51,7 +53,8 @@ func Lanes() (names []string) {
 // the parameters round, settled, ripe and until.
 func Steps(lane string) (steps []Step) {
 	for _, f := range builtIn("derive/" + lane) {
-		step := Step{Name: lane + "/" + f.name, Needs: f.directive("needs"), After: strings.Fields(f.directive("after"))}
+		step := Step{Name: lane + "/" + f.name, Needs: f.directive("needs"), Settling: f.directive("when") == "settling",
+			After: strings.Fields(f.directive("after"))}
 		switch table := f.directive("replace"); {
 		case table != "":
 			fresh, stored, _ := strings.Cut(f.text, ";\n")

@@ -25,6 +25,8 @@ var (
 const (
 	// lookEvery is the pause between looks for a change to rallies. It and the query's time count as latency.
 	lookEvery = 40 * time.Millisecond
+	// lagEvery is the number of looks between two readings of how far verdicts and spend are behind.
+	lagEvery = 10
 	// deliverEvery is how often the logs and charges that have fallen due are handed over.
 	deliverEvery = 250 * time.Millisecond
 )
@@ -77,11 +79,16 @@ func BenchmarkLatency(b *testing.B) {
 	playing.Go(func() { r.playLogsAndCharges(h) })
 	time.Sleep(time.Until(began))
 	m, loaded := r.startMeter(), r.metric("loader_events_total")
-	for time.Now().Before(h.Now) {
+	var lag float64
+	for looks := 0; time.Now().Before(h.Now); looks++ {
 		w.look(b, reader)
 		m.sampleMemory()
+		if looks%lagEvery == 0 {
+			lag = max(lag, r.metric("queue_lag_seconds"))
+		}
 	}
 	m.report()
+	b.ReportMetric(1000*lag, "settled-max-ms")
 	b.ReportMetric((r.metric("loader_events_total")-loaded)/time.Since(began).Seconds(), "events/s")
 
 	played := make(chan struct{})
