@@ -18,7 +18,7 @@ type Step struct {
 	Keeps, Refill string
 	// Needs is a temporary table without rows in which it has nothing to do.
 	Needs string
-	// Settling is set if it can wait for a round that settles something.
+	// Settling, from the line "-- when: settling", lets it wait for a round that settles something.
 	Settling bool
 	// After names the steps of other lanes that it waits for: those that it reads,
 	// or those on the way to rallies, which would otherwise end with a core idle.
@@ -40,7 +40,8 @@ SELECT *, 0 AS retired FROM (
 	allNewTemplate = "INSERT INTO %s\nSELECT *, {round:UInt64}, 0 FROM (\n%s\n)"
 )
 
-// Lanes returns the folders of derive/. They run side by side, but for what their steps come after.
+// Lanes returns the folders of derive/. They run side by side, but for what their steps come after,
+// and in a hurried round some trail the others.
 func Lanes() (names []string) {
 	folders, _ := files.ReadDir("derive")
 	for _, folder := range folders {
